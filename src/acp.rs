@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 pub const VERSION: u64 = 1;
 /// A message may hold a large file twice, or several pictures.
 pub const LONGEST_LINE: u64 = 64 << 20;
+const LONGEST_ID: usize = 1024;
 
 pub enum Message {
     Request { id: Value, method: String, params: Value },
@@ -55,16 +56,20 @@ impl From<anyhow::Error> for Error {
 
 impl Message {
     pub fn parse(line: &[u8]) -> Result<Self, Error> {
-        let text = String::from_utf8_lossy(line);
-        let value: Value =
-            serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| {
-                Error::new(Error::NOT_JSON, format!("The line is not JSON: {error}."))
-            })?;
+        let value = crate::json::parse(line).map_err(|error| {
+            Error::new(Error::NOT_JSON, format!("The line is not JSON: {error}."))
+        })?;
         let mut fields =
             if let Value::Object(fields) = value { fields } else { Default::default() };
         let [id, method, params, result, error] =
             ["id", "method", "params", "result", "error"].map(|name| fields.remove(name));
         let params = params.unwrap_or_default();
+        // A response repeats the id, so that has to be small.
+        let id = id.map(|id| match id {
+            Value::Number(_) => id,
+            Value::String(ref text) if text.len() <= LONGEST_ID => id,
+            _ => Value::Null,
+        });
         match (id, method, result, error.filter(|error| !error.is_null())) {
             (Some(id), Some(Value::String(method)), ..) => Ok(Self::Request { id, method, params }),
             (None, Some(Value::String(method)), ..) => Ok(Self::Notification { method, params }),

@@ -9,7 +9,7 @@ mod session;
 mod updates;
 
 use std::collections::HashMap;
-use std::io::{self, BufRead, Read, Write};
+use std::io::{self, Write};
 
 use serde_json::{Value, json};
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
@@ -18,7 +18,7 @@ use crate::acp::{self, Error, LONGEST_LINE, Message};
 use crate::bus::Event;
 use crate::config::Folders;
 use crate::host::Options;
-use crate::json::Lenient;
+use crate::json::{self, Lenient, Line};
 use crate::signal::Termination;
 #[cfg(any(test, fuzzing))]
 pub use prompt::Prompt;
@@ -116,22 +116,16 @@ pub async fn serve(options: Options, folders: Folders, log: fn(&str)) -> anyhow:
 
 fn read_all(inputs: &UnboundedSender<Input>) {
     let mut input = io::stdin().lock();
-    loop {
-        let mut line = Vec::new();
-        let message = match (&mut input).take(LONGEST_LINE).read_until(b'\n', &mut line) {
-            Ok(0) | Err(_) => return drop(inputs.send(Input::End)),
-            Ok(length) if length as u64 == LONGEST_LINE && !line.ends_with(b"\n") => {
-                let _ = input.skip_until(b'\n');
-                Err(Error::new(
-                    Error::NOT_A_MESSAGE,
-                    format!("A message has up to {}.", crate::plain::size(LONGEST_LINE)),
-                ))
-            }
-            Ok(_) if line.trim_ascii().is_empty() => continue,
-            Ok(_) => Message::parse(&line),
-        };
-        let _ = inputs.send(Input::Message(message));
+    while let Ok(Some(line)) = json::next_line(&mut input, LONGEST_LINE) {
+        let _ = inputs.send(Input::Message(match line {
+            Line::Whole(line) => Message::parse(&line),
+            Line::TooLong => Err(Error::new(
+                Error::NOT_A_MESSAGE,
+                format!("A message has up to {}.", crate::plain::size(LONGEST_LINE)),
+            )),
+        }));
     }
+    let _ = inputs.send(Input::End);
 }
 
 impl Server {

@@ -16,6 +16,7 @@ use crate::config::{KnownSecrets, McpServer, Remote, Transport};
 use crate::host::{self, Project, Resume};
 use crate::json::Lenient;
 use crate::session::Archive;
+use crate::undo::ProjectId;
 use crate::workspace::Workspace;
 
 const MOST_LISTED: usize = 500;
@@ -33,6 +34,10 @@ fn workspace_at(folder: &str) -> Result<Workspace, Error> {
     Workspace::open(folder).map_err(|error| refusal(format!(": {error}")))
 }
 
+fn is_in(session: &SessionSummary, project: &ProjectId) -> bool {
+    project.subfolder_of(&session.home).as_ref() == Some(project.subfolder())
+}
+
 impl Server {
     /// Opens a new session, or the `earlier` one, whose past the editor may want to be `replayed`.
     pub(super) fn open(
@@ -43,17 +48,17 @@ impl Server {
     ) -> Result<Value, Error> {
         let workspace = workspace_at(params["cwd"].text())?;
         if let Some(id) = earlier {
-            self.sessions
-                .remove(id)
-                .into_iter()
-                .for_each(|session| session.close(&mut self.client));
-            let found = Archive::at(&self.folders.data).find(id).ok().filter(|found| found == id);
-            found.ok_or_else(|| {
-                Error::new(
-                    Error::NOT_FOUND,
-                    format!("There is no session {:?}.", crate::plain::clip(id, 100)),
-                )
+            let project = host::project_id(&workspace, &self.folders);
+            let archive = Archive::at(&self.folders.data);
+            let found = archive.find(id).ok().filter(|found| found == id);
+            let found = found.and_then(|id| archive.summary(id));
+            found.filter(|session| is_in(session, &project)).ok_or_else(|| {
+                let id = crate::plain::clip(id, 100);
+                Error::new(Error::NOT_FOUND, format!("There is no session {id:?} in that folder."))
             })?;
+            if let Some(session) = self.sessions.remove(id) {
+                session.close(&mut self.client);
+            }
         }
         self.options.resume = earlier.map(|id| Resume::Id(id.into()));
         let project = Project::at(&self.options, self.folders.clone(), workspace)?;
@@ -106,12 +111,9 @@ impl Server {
         let project =
             workspace.as_ref().map(|workspace| host::project_id(workspace, &self.folders));
         let is_wanted = |session: &SessionSummary| {
-            let is_here = |project: &crate::undo::ProjectId| {
-                project.subfolder_of(&session.home).as_ref() == Some(project.subfolder())
-            };
             session.imported.is_none()
                 && session.home.project.starts_with('/')
-                && project.as_ref().is_none_or(is_here)
+                && project.as_ref().is_none_or(|project| is_in(session, project))
         };
         let describe = |it: SessionSummary| json!({"sessionId": it.id, "cwd": it.home.project, "title": it.task, "updatedAt": it.updated.to_string()});
         let sessions =
@@ -136,7 +138,7 @@ fn mcp_server(given: &Value) -> McpServer {
                 .map(|pair| (pair["name"].text().into(), pair["value"].text().into())),
         )
     };
-    McpServer::new(match given["url"].as_str() {
+    let transport = match given["url"].as_str() {
         Some(url) => Transport::Http(Remote {
             url: url.into(),
             is_sse: given["type"] == "sse",
@@ -150,5 +152,18 @@ fn mcp_server(given: &Value) -> McpServer {
             args: given["args"].items().iter().map(|word| word.text().into()).collect(),
             env: table(&given["env"]),
         },
-    })
+    };
+    McpServer { is_literal: true, ..McpServer::new(transport) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_editors_server_gets_its_values_as_they_are() {
+        let given = json!({"command": "a", "args": ["${PATH}"]});
+        let (transport, _) = mcp_server(&given).expanded("/".as_ref());
+        assert!(matches!(transport, Transport::Program { args, .. } if args == ["${PATH}"]));
+    }
 }

@@ -39,8 +39,9 @@ pub struct Session {
     link: Link,
     updates: Updates,
     saved_prompts: Commands,
-    /// The mode as the editor knows it.
+    /// The mode as the editor knows it, and as the agent has last told it.
     mode: Mode,
+    agents_mode: Mode,
     /// What the user is to be told at the first prompt.
     notices: Vec<String>,
     has_greeted: bool,
@@ -66,6 +67,7 @@ impl Session {
             updates,
             saved_prompts,
             mode,
+            agents_mode: mode,
             notices,
             has_greeted: false,
             turn: None,
@@ -146,17 +148,14 @@ impl Session {
             (Event::Live(Delta::Server(status)), _) => {
                 self.saved_prompts.set_server(status.name.clone(), status.prompts.clone())
             }
-            (
-                Event::Live(Delta::Status(AgentStatus {
-                    approve, plan_mode, is_busy: true, ..
-                })),
-                _,
-            ) if Mode::of(*approve, *plan_mode) != self.mode => {
-                self.mode = Mode::of(*approve, *plan_mode);
-                client.update(
-                    &self.id,
-                    json!({"sessionUpdate": "current_mode_update", "currentModeId": self.mode.id}),
-                );
+            (Event::Live(Delta::Status(AgentStatus { approve, plan_mode, is_busy, .. })), _) => {
+                let mode = Mode::of(*approve, *plan_mode);
+                let is_new = std::mem::replace(&mut self.agents_mode, mode) != mode;
+                if is_new && *is_busy && std::mem::replace(&mut self.mode, mode) != mode {
+                    let update =
+                        json!({"sessionUpdate": "current_mode_update", "currentModeId": mode.id});
+                    client.update(&self.id, update);
+                }
             }
             (Event::Question { .. }, _)
                 if self.turn.as_ref().is_some_and(|(_, is_cancelled)| !is_cancelled) =>

@@ -17,7 +17,9 @@ impl Action {
     /// The arguments that best say what a call is about, best first.
     pub const TARGETS: [&str; 10] =
         ["command", "query", "path", "glob", "name", "action", "question", "reason", "url", "task"];
-    /// The same in the tools of other agents.
+    /// The names that agents give to the argument with a file's path.
+    pub const PATHS: [&str; 3] = ["path", "file_path", "filePath"];
+    /// Further targets in the tools of other agents.
     const OTHER_TARGETS: [&str; 6] =
         ["cmd", "pattern", "file_path", "filePath", "description", "title"];
 
@@ -59,6 +61,20 @@ impl Action {
     /// Whether other agents work for it.
     pub fn is_subagent(&self) -> bool {
         self.tool == "subagent" || self.tool == super::Try::TOOL
+    }
+
+    /// The file that it names, if that is likely to hold secrets.
+    pub fn secret_file(&self) -> Option<&str> {
+        let path = Self::PATHS.iter().find_map(|name| self.args.get(*name)?.as_str());
+        path.filter(|path| crate::workspace::is_likely_secret(path.as_ref()))
+    }
+
+    /// Keeps only the path if that is a secret file's. Another agent knows what is in one, and stepglass may not.
+    pub fn without_secret_input(mut self) -> Self {
+        if self.secret_file().is_some() {
+            self.args.retain(|name, _| Self::PATHS.contains(&name.as_str()));
+        }
+        self
     }
 
     pub fn target(&self) -> &str {

@@ -122,6 +122,9 @@ fn cost(reply: &Reply, with_cache: bool) -> String {
     let seconds = reply.total_ms as f64 / 1000.0;
     match reply.usage.total() {
         0 => format!("{seconds:.1} s"),
+        input if reply.usage.output == 0 => {
+            format!("{input} tokens of context, {seconds:.1} s")
+        }
         _ => {
             let cached = reply
                 .usage

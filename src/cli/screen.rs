@@ -14,7 +14,7 @@ use crate::session::Prompts;
 use crate::{engine, os, process, ui};
 
 pub fn execute(flags: &Flags) -> anyhow::Result<u8> {
-    let (status, session) = open(Project::open(&flags.options())?, &flags.options(), None)?;
+    let (status, session) = open(Project::open(&flags.options())?, flags.options(), None)?;
     if let Some(id) = session {
         print::note(&format!("{}\n", t!("exit-session-saved", id)));
     }
@@ -25,22 +25,24 @@ pub fn execute(flags: &Flags) -> anyhow::Result<u8> {
 /// replies stand in for the configured model.
 pub fn open(
     project: Project,
-    options: &Options,
+    mut options: Options,
     tour: Option<Scripted>,
 ) -> anyhow::Result<(u8, Option<String>)> {
     crate::locale::set_language(project.settings.look.language);
     ui::remap(&project.settings.keys, &project.settings.config_file)?;
     let mut extensions = project.launch_extensions(ui::is_own_command);
     let mut prompts = Prompts::at(project.id().folder_for(project.workspace.root()));
+    let past = project.imported_session(&options)?;
+    options.resume.take_if(|_| past.is_some());
+    let options = &options;
     let mut config = project.clone().agent_config(options, true)?;
     if let Some(agent) = project.external_agent(options, &config.events) {
         extensions.hand_over(agent, &mut config)?;
     }
-    let stand_in = tour.clone().map(Box::new).map(StandIn::Tour).or(config
-        .external
-        .clone()
-        .map(Box::new)
-        .map(StandIn::Agent));
+    let stand_in = match (tour.clone(), config.external.clone()) {
+        (Some(tour), _) => Some(StandIn::Tour(tour.into())),
+        (None, agent) => agent.map(|agent| StandIn::Agent(agent.into())),
+    };
     let queries = QueryService::new(project, options.dry_run, ui::is_own_command, stand_in);
     extensions.equip(&mut config);
     // A session that was left in plan mode comes back in it.
@@ -78,6 +80,7 @@ pub fn open(
         editor: process::editor(),
         notices: settings.notices.clone(),
         history: config.events.clone(),
+        past,
         prompts: prompts.history(),
         draft: prompts.adopt_draft(),
         commands: extensions.commands,

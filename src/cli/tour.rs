@@ -38,7 +38,7 @@ pub fn execute(flags: &Flags) -> anyhow::Result<u8> {
     let capabilities = Capabilities { window: Some(8192), ..Capabilities::default() };
     let reply = move |request| Ok(script.reply_to(request).unwrap_or_default());
     let model = Scripted::new("recorded replies", capabilities, reply);
-    let (status, _) = screen::open(project, &bare, Some(model))?;
+    let (status, _) = screen::open(project, bare, Some(model))?;
     print::note(&format!("{}\n", t!("exit-tour-over")));
     Ok(status)
 }

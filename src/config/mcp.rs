@@ -29,6 +29,8 @@ pub struct McpServer {
     pub folder: Option<PathBuf>,
     /// Whether a `${NAME}` may stand for a provider's key.
     pub gets_keys: bool,
+    /// Whether `${NAME}` in it is plain text, as in what an editor gives.
+    pub is_literal: bool,
     /// What has to be as the user has trusted it, whenever it starts.
     pub scripts: Scripts,
 }
@@ -63,6 +65,7 @@ impl McpServer {
             start_timeout,
             folder: None,
             gets_keys: true,
+            is_literal: false,
             scripts: Scripts::default(),
         }
     }
@@ -85,7 +88,8 @@ impl McpServer {
                 chain([url], headers.values_mut()).collect()
             }
         };
-        texts.into_iter().for_each(|text| *text = expand(text, &lookup, &mut unset));
+        let texts = texts.into_iter().filter(|_| !self.is_literal);
+        texts.for_each(|text| *text = expand(text, &lookup, &mut unset));
         (transport, unset.into_iter().unique().collect())
     }
 

@@ -44,8 +44,19 @@ pub async fn run(context: &mut ActionContext<'_>, mut run: Run) -> Result<Observ
         context.io.journal.show(Delta::Output(Vec::new()));
         return Ok(jobs::start(context, &run, script, &Activity::default()).await);
     }
+    run_approved(context, run, decision.edited, script, checkpoint).await
+}
+
+/// Runs `run`, or what the user has `edited` it into, and records what it changes.
+pub(super) async fn run_approved(
+    context: &mut ActionContext<'_>,
+    mut run: Run,
+    edited: Option<Proposal>,
+    script: Option<String>,
+    checkpoint: Option<Checkpoint>,
+) -> Result<Observation, EarlyEnd> {
     let mut preface = None;
-    if let Some(Proposal::Command(edited)) = decision.edited {
+    if let Some(Proposal::Command(edited)) = edited {
         check_no_mask(&edited.command)?;
         let command = edited.command.replace('\n', "\n  ");
         preface = Some(format!("The user changed the command, and ran this: {command}"));

@@ -1,4 +1,4 @@
-//! Decides on what an external agent wants to do itself. It takes only yes or no, so stepglass writes any other outcome.
+//! Decides on what an external agent wants to do itself. It takes only yes or no, so stepglass carries out any other outcome.
 
 use super::action::{ActionContext, EarlyEnd};
 use super::{command, write};
@@ -35,7 +35,7 @@ pub async fn permit(
         other => other?,
     };
     let workspace = &context.environment.services.workspace;
-    let observation = match (&proposal, &decision.edited) {
+    let result = match (&proposal, &decision.edited) {
         (Proposal::Change(change), _) => {
             let is_whole = decision.choices.iter().all(|choice| *choice == Choice::Accepted);
             // The agent would write over what the user has saved during the review.
@@ -46,18 +46,18 @@ pub async fn permit(
             if once && is_whole && is_current {
                 return Ok(Permit::Granted((proposal, decision).into()));
             }
-            match write::write_accepted(context, change, &decision, &[]).await {
-                Ok(observation) | Err(EarlyEnd::Observed(observation)) => observation,
-                Err(aborted) => return Err(aborted),
-            }
+            write::write_accepted(context, change, &decision, &[]).await
         }
         (Proposal::Command(run), Some(Proposal::Command(edited)))
             if run.command != edited.command =>
         {
-            Observation::new(
-                Status::Skipped,
-                format!("Not run. The user wants this in its place:\n{}", edited.command),
-            )
+            if run.to.is_shell() {
+                command::run_approved(context, run.clone(), decision.edited, None, None).await
+            } else {
+                let text =
+                    format!("Not done. The user wants this in its place:\n{}", edited.command);
+                Ok(Observation::new(Status::Skipped, text))
+            }
         }
         _ if once => return Ok(Permit::Granted((proposal, decision).into())),
         _ => {
@@ -68,5 +68,10 @@ pub async fn permit(
             });
         }
     };
-    Ok(Permit::Withheld { observation, is_news: true })
+    match result {
+        Ok(observation) | Err(EarlyEnd::Observed(observation)) => {
+            Ok(Permit::Withheld { observation, is_news: true })
+        }
+        Err(aborted) => Err(aborted),
+    }
 }

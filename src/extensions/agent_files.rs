@@ -1,7 +1,10 @@
 //! The files of a project that an external agent would run, or take permissions from. It asks nobody about them.
 
 use std::path::PathBuf;
+use std::sync::LazyLock;
 
+use itertools::{Itertools, chain};
+use regex::Regex;
 use serde_json::json;
 
 use super::{Places, State, Trust};
@@ -25,7 +28,7 @@ pub const AGENT_FILES: [&str; 8] = [
 /// The folders in those that hold other checkouts, or what the agent has installed itself.
 const PASSED_OVER: &str = "worktrees node_modules";
 /// What shows that a Markdown file does more than instruct the model.
-const ACTIVE_MARKDOWN: [&str; 5] = ["hooks:", "allowed-tools", "permission", "mcpServers", "!`"];
+const ACTIVE_MARKDOWN: [&str; 4] = ["allowed-tools", "permission", "mcpServers", "!`"];
 const MOST_ENTRIES: usize = 20_000;
 const LARGEST_FILE: usize = 16 << 20;
 const SHOWN_BYTES: usize = 8 << 10;
@@ -42,15 +45,18 @@ pub fn agent_question(
         let Some(bytes) = os::read_start(&path, LARGEST_FILE) else { continue };
         let (text, label) = (String::from_utf8_lossy(&bytes), places.label(&path));
         let is_active = match path.extension() == Some("md".as_ref()) {
-            true => ACTIVE_MARKDOWN.iter().any(|sign| text.contains(sign)),
+            true => {
+                let front_matter = text.split_once("\n---").map_or("", |(ahead, _)| ahead);
+                front_matter.contains("hooks")
+                    || ACTIVE_MARKDOWN.iter().any(|sign| text.contains(sign))
+            }
             // The script of a skill runs only by a command, which is reviewed.
             false => !label.contains("/skills/") && !text.trim().is_empty(),
         };
         if !is_active {
             continue;
         }
-        let line = plain::clip(&text, 256 << 10).replace(['\\', ',', '[', ']'], " ");
-        let scripts = Scripts::named_in(&line, places.workspace.root(), &places.top);
+        let scripts = Scripts::named_in(&commands_in(&text), places.workspace.root(), &places.top);
         let content = json!([path.to_string_lossy(), blake3::hash(&bytes).to_string()]);
         if let State::Untrusted(key) = trust.state_of(&content, &scripts) {
             keys.push(key);
@@ -74,6 +80,16 @@ pub fn agent_question(
         reminder,
         keys,
     })
+}
+
+/// All that may be a command in `text`: its words, and its quoted strings as JSON and TOML mean them.
+fn commands_in(text: &str) -> String {
+    static STRING: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new(r#""([^"\\\n]|\\.)*""#).ok());
+    let text = plain::clip(text, 256 << 10);
+    let strings = STRING.iter().flat_map(|string| string.find_iter(&text));
+    let strings = strings.filter_map(|string| serde_json::from_str::<String>(string.as_str()).ok());
+    chain([text.replace(['\\', ',', '[', ']', '`'], " ")], strings).join(" ; ")
 }
 
 fn files(places: &Places, folders: &[&str]) -> Vec<PathBuf> {

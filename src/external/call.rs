@@ -83,8 +83,21 @@ impl Call {
         }
     }
 
-    pub(super) fn deletes(&self) -> bool {
-        self.fields["kind"] == "delete"
+    /// Whether it deletes the file of this `diff`, which may be null.
+    pub(super) fn deletes(&self, diff: &Value) -> bool {
+        self.fields["kind"] == "delete" || diff["_meta"]["kind"] == "delete"
+    }
+
+    pub(super) fn moves(&self) -> bool {
+        self.fields["kind"] == "move"
+    }
+
+    pub fn is_in_progress(&self) -> bool {
+        self.fields["status"] == "in_progress"
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.fields["status"] == "failed"
     }
 
     pub fn is_over(&self) -> bool {
@@ -140,7 +153,7 @@ impl Call {
         if !self.title().is_empty() && args.values().all(|value| value != self.title()) {
             args.entry("title").or_insert(self.title().into());
         }
-        Action { id: self.id.clone(), tool: self.tool(), args }
+        Action { id: self.id.clone(), tool: self.tool(), args }.without_secret_input()
     }
 
     /// The words in its content.
@@ -167,11 +180,7 @@ impl Call {
             }
         };
         let text = texts.into_iter().find(|text| !text.is_empty()).unwrap_or_else(structured);
-        let ended = Ended {
-            text,
-            has_failed: self.fields["status"] == "failed",
-            exit_code: self.exit_code,
-        };
+        let ended = Ended { text, has_failed: self.has_failed(), exit_code: self.exit_code };
         ended.observation(self.kind() == CallKind::Execute)
     }
 }

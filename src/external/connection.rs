@@ -5,9 +5,8 @@ use std::path::Path;
 use std::time::Duration;
 
 use serde_json::Value;
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
-use tokio::process::ChildStdout;
-use tokio::sync::mpsc::{Receiver, Sender, UnboundedSender, channel, unbounded_channel};
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::sync::mpsc::{Receiver, Sender, channel};
 use tokio::time::{Instant, timeout_at};
 
 use super::ExternalAgent;
@@ -24,6 +23,7 @@ const STRAY_PATIENCE: Duration = Duration::from_secs(5);
 const EXIT_PATIENCE: Duration = Duration::from_millis(1500);
 /// How many messages are read ahead. An agent that floods has to wait.
 const READ_AHEAD: usize = 16;
+const MOST_UNREAD: usize = 4096;
 
 /// Why an agent is of no more use.
 #[derive(Debug)]
@@ -42,7 +42,7 @@ pub enum Failure {
 
 pub struct Connection {
     process: Supervised,
-    outgoing: UnboundedSender<String>,
+    outgoing: Sender<String>,
     incoming: Receiver<Result<Message, Failure>>,
     latest_id: u64,
     /// The first line since its last message that was none, and when that came.
@@ -60,7 +60,7 @@ impl Connection {
         let started = Supervised::start(agent.command(), agent.variables(), folder, activity);
         let (process, output, mut input) = started.map_err(Failure::NotStarted)?;
         let ((outgoing, mut to_write), (read, incoming)) =
-            (unbounded_channel::<String>(), channel(READ_AHEAD));
+            (channel::<String>(MOST_UNREAD), channel(READ_AHEAD));
         tokio::spawn(async move {
             while let Some(line) = to_write.recv().await
                 && input.write_all(line.as_bytes()).await.is_ok()
@@ -74,9 +74,9 @@ impl Connection {
         self.process.has_exited()
     }
 
-    /// If the agent is gone, the next read says so.
+    /// If the agent is gone, the next read says so. One that has long stopped reading gets nothing more.
     pub fn send(&self, message: Message) {
-        let _ = self.outgoing.send(message.into_line());
+        let _ = self.outgoing.try_send(message.into_line());
     }
 
     /// Sends a request, and gives the id that its response will have.
@@ -179,7 +179,7 @@ fn quoted(words: &str) -> String {
     plain::one_line(&KnownSecrets::all().masked(words), 600)
 }
 
-async fn read_all(output: ChildStdout, incoming: Sender<Result<Message, Failure>>) {
+async fn read_all(output: impl AsyncRead + Unpin, incoming: Sender<Result<Message, Failure>>) {
     let mut output = BufReader::new(output);
     loop {
         let mut line = Vec::new();

@@ -78,8 +78,9 @@ impl ExternalAgent {
         self.known().map_or(&AGENT_FILES, |known| known.files)
     }
 
-    /// Fails if its program is known not to be there.
+    /// Fails if its program is known not to be there, or its command is from a log that has masked a part.
     pub fn check_installed(&self) -> Result<()> {
+        ensure!(!self.given.contains(crate::secrets::MASK), t!("agent-masked-command"));
         let (program, _) = crate::plain::first_word(self.command());
         match self.known() {
             Some(Known { package, .. }) => {

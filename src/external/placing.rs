@@ -15,7 +15,7 @@ pub fn change_of(call: &Call, workspace: &Workspace) -> Option<Change> {
     let mut files = Vec::new();
     for given in call.paths() {
         let own = diffs.remove(given).unwrap_or_default();
-        let is_deleted = call.deletes() || own.iter().any(|diff| diff["_meta"]["kind"] == "delete");
+        let is_deleted = call.deletes(own.first().unwrap_or(&&Value::Null));
         files.push(match is_deleted {
             true => deletion(given, workspace)?,
             false => edit(call, given, &own, workspace)?,
@@ -41,8 +41,11 @@ fn edit(call: &Call, given: &str, diffs: &[&Value], workspace: &Workspace) -> Op
     for diff in diffs {
         let (old, new) =
             (diff["oldText"].text().trim_start_matches('\u{feff}'), diff["newText"].as_str()?);
-        if old.is_empty() {
-            text = text.rewritten(new).ok().filter(|_| diffs.len() == 1)?;
+        // The old text of a whole file may be stale, and would then pass for a fragment.
+        let is_whole = diff["oldText"].is_null() || call.input()["content"] == new;
+        if is_whole || old.is_empty() {
+            let is_certain = diffs.len() == 1 && (is_whole || text.body().is_empty());
+            text = text.rewritten(new).ok().filter(|_| is_certain)?;
             continue;
         }
         let new = new.trim_start_matches('\u{feff}');
@@ -122,7 +125,14 @@ mod tests {
     }
 
     #[test]
+    fn a_write_of_the_whole_file_shows_what_it_would_lose() {
+        let write = json!({"rawInput": {"content": "b\n"}});
+        assert_eq!(placed("a\nmine\n", &[(Some("a\n"), "b\n")], write).unwrap(), "b\n");
+    }
+
+    #[test]
     fn a_place_is_never_guessed() {
+        assert_eq!(placed("a\n", &[(Some(""), "inserted\n")], json!({})), None);
         let twice = |fields| placed("x\ny\nx\n", &[(Some("x"), "z")], fields);
         assert_eq!(twice(json!({})), None);
         assert_eq!(twice(json!({"locations": [{"path": "a", "line": 3}]})).unwrap(), "x\ny\nz\n");

@@ -1,5 +1,8 @@
 //! What an agent's request for permission amounts to.
 
+use std::collections::HashSet;
+use std::path::Path;
+
 use itertools::Itertools;
 use serde_json::Value;
 
@@ -19,6 +22,8 @@ pub fn proposal_for(call: &Call, policy: &Policy, titles_are_commands: bool) -> 
     let (workspace, paths) = (&policy.workspace, call.paths());
     let title = || titles_are_commands.then(|| call.title().to_owned());
     let scope = match call.kind() {
+        // Its other end may be anywhere.
+        CallKind::Write if call.moves() && paths.len() < 2 => Scope::Guarded,
         CallKind::Write if let Some(mut change) = change_of(call, workspace) => {
             workspace.note_hard_links(&mut change);
             return Some(Proposal::Change(change));
@@ -44,7 +49,7 @@ pub fn proposal_for(call: &Call, policy: &Policy, titles_are_commands: bool) -> 
     let (to, folder) =
         (Target::Agent { tool: call.tool(), scope }, workspace.root().to_string_lossy().into());
     Some(Proposal::Command(Run {
-        command: description(call),
+        command: description(call, workspace.root()),
         to,
         folder,
         coverage,
@@ -53,8 +58,11 @@ pub fn proposal_for(call: &Call, policy: &Policy, titles_are_commands: bool) -> 
 }
 
 fn scope_of(paths: &[&str], policy: &Policy) -> Scope {
-    let named =
-        |path: &&str| Some(FileChange::between(policy.workspace.resolve(path).ok()?, None, None));
+    let named = |path: &&str| {
+        let path = policy.workspace.resolve(path).ok();
+        let file = path.filter(|path| !policy.workspace.root().join(path).is_dir())?;
+        Some(FileChange::between(file, None, None))
+    };
     match paths.iter().map(named).collect::<Option<Vec<_>>>() {
         Some(files) if !policy.is_guarded(&Proposal::Change(Change { files: files.clone() })) => {
             Scope::Files
@@ -82,23 +90,31 @@ fn shell_run(command: String, call: &Call, policy: &Policy) -> Run {
     run
 }
 
-/// All that the agent has told of `call`.
-fn description(call: &Call) -> String {
+/// All that the agent has told of `call`, with paths from `root`.
+fn description(call: &Call, root: &Path) -> String {
+    let name = |path: &str| {
+        let inside = Path::new(path).strip_prefix(root).ok().and_then(Path::to_str);
+        inside.filter(|inside| !inside.is_empty()).unwrap_or(path).to_owned()
+    };
     let signed = |sign: char, text: &Value| {
         String::from_iter(text.text().lines().map(|line| format!("\n{sign}{line}")))
     };
     let diff = |diff: &Value| {
-        format!(
-            "@@ {}{}{}",
-            diff["path"].text(),
-            signed('-', &diff["oldText"]),
-            signed('+', &diff["newText"])
-        )
+        let path = name(diff["path"].text());
+        let path = if call.deletes(diff) { t!("agent-file-deleted", path) } else { path };
+        format!("@@ {path}{}{}", signed('-', &diff["oldText"]), signed('+', &diff["newText"]))
     };
+    let shown = HashSet::<_>::from_iter(call.diffs().map(|diff| diff["path"].text()));
+    let unshown = call.paths().into_iter().filter(|path| !shown.contains(path)).map(name);
+    let mut unshown = unshown.map(|path| match call.kind() {
+        CallKind::Write if call.deletes(&Value::Null) => t!("agent-file-deleted", path),
+        CallKind::Write => t!("agent-file-unshown", path),
+        _ => path,
+    });
     let diffs = call.diffs().map(diff).join("\n");
     let has_input =
         diffs.is_empty() && call.input().as_object().is_some_and(|input| !input.is_empty());
     let input = if has_input { format!("{:#}", call.input()) } else { String::new() };
-    let parts = [call.title().into(), call.paths().join("\n"), call.words(), diffs, input];
+    let parts = [call.title().into(), unshown.join("\n"), call.words(), diffs, input];
     parts.iter().filter(|part| !part.is_empty()).unique().join("\n")
 }

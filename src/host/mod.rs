@@ -197,6 +197,14 @@ impl Project {
         self.agent_config_with(options, false, log, Vec::new())
     }
 
+    /// The events of the session that `options` name, if that is imported and so can only be shown.
+    pub fn imported_session(&self, options: &Options) -> anyhow::Result<Option<Vec<Event>>> {
+        let Some(Resume::Id(id)) = &options.resume else { return Ok(None) };
+        let archive = Archive::at(&self.folders.data);
+        let session = archive.summary(archive.find(id)?).filter(|it| it.imported.is_some());
+        session.map(|session| archive.events(&session.id)).transpose()
+    }
+
     /// Where the logs of other agents are imported to.
     pub fn destination(&self) -> Destination {
         Destination { folders: self.folders.clone(), home: self.id().home() }

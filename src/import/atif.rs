@@ -22,6 +22,8 @@ pub struct Header {
     schema_version: String,
     #[serde(default)]
     agent: Value,
+    #[serde(default)]
+    pub session_id: Value,
 }
 
 pub fn header(file: impl Read) -> Option<Header> {
@@ -93,7 +95,6 @@ fn add(step: Value, steps: &mut Steps) {
     match step["source"].text() {
         "user" => return steps.prompt(&text_of(&step["message"])),
         "agent" => steps.begin_whole_reply(),
-        "system" => return,
         other => return steps.skip(other),
     }
     steps.set_model(step["model_name"].text());

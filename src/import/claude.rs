@@ -97,7 +97,11 @@ fn user(line: &Value, steps: &mut Steps) {
             || !results.is_empty()
             || line["isMeta"] == true
             || is_own(said) => {}
-        said => steps.prompt(&typed_command(said).unwrap_or(said.into())),
+        said => match typed_command(said) {
+            // This is how it has begun a new log.
+            Some(command) if command.trim() == "/clear" => {}
+            command => steps.prompt(command.as_deref().unwrap_or(said)),
+        },
     }
 }
 
@@ -134,7 +138,7 @@ fn change(result: &Value, steps: &Steps) -> Option<FileChange> {
                 Excerpt::default(),
             );
             for hunk in hunks {
-                excerpt.begin_hunk(Some(hunk["oldStart"].count() as usize));
+                excerpt.begin_hunk(Some(hunk["oldStart"].count() as usize), steps);
                 hunk["lines"].items().iter().for_each(|line| excerpt.add(line.text()));
             }
             Some(excerpt.into_change(path))

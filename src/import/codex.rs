@@ -155,8 +155,9 @@ fn change(changes: &serde_json::Map<String, Value>, steps: &Steps) -> Change {
         "add" => diffs::whole(steps.relative(path), None, Some(file["content"].text())),
         "delete" => diffs::whole(steps.relative(path), Some(file["content"].text()), None),
         _ => Excerpt::of_diff(
-            steps.relative(file["move_path"].as_str().unwrap_or(path)),
+            file["move_path"].as_str().unwrap_or(path),
             file["unified_diff"].text(),
+            steps,
         ),
     };
     Change { files: changes.iter().map(file).collect() }

@@ -11,8 +11,6 @@ use crate::workspace::{ProjectPath, Version};
 
 /// What stands for a line that the log does not have, so that the others keep their numbers.
 const UNKNOWN_LINE: &str = "⋯\n";
-/// A hunk that begins further down is shown without its true line numbers.
-const MOST_UNKNOWN_LINES: usize = 20_000;
 /// The tools that write a whole file, in lower case.
 const WRITERS: &str = "write write_file create_file";
 
@@ -34,10 +32,9 @@ pub struct Excerpt {
 
 impl Excerpt {
     /// Begins a hunk, at this line of the old file if that is known.
-    pub fn begin_hunk(&mut self, line: Option<usize>) {
-        let gap = line
-            .filter(|line| *line <= MOST_UNKNOWN_LINES)
-            .map_or(usize::from(self.lines > 0), |line| line.saturating_sub(self.lines + 1));
+    pub fn begin_hunk(&mut self, line: Option<usize>, steps: &Steps) {
+        let gap = line.map(|line| line.saturating_sub(self.lines + 1));
+        let gap = gap.filter(|gap| steps.may_fill(*gap)).unwrap_or(usize::from(self.lines > 0));
         self.sides.iter_mut().for_each(|side| side.push_str(&UNKNOWN_LINE.repeat(gap)));
         self.lines += gap;
     }
@@ -56,20 +53,20 @@ impl Excerpt {
     }
 
     /// Adds a line of a unified diff, which may begin a hunk.
-    fn add_diff_line(&mut self, line: &str) {
+    fn add_diff_line(&mut self, line: &str, steps: &Steps) {
         match line.strip_prefix("@@") {
-            Some(heading) => self.begin_hunk(start_of(heading)),
+            Some(heading) => self.begin_hunk(start_of(heading), steps),
             None => self.add(line),
         }
     }
 
     /// The change in the unified `diff` of one file.
-    pub fn of_diff(path: &str, diff: &str) -> FileChange {
+    pub fn of_diff(path: &str, diff: &str, steps: &Steps) -> FileChange {
         let mut excerpt = Self::default();
         diff.lines()
             .skip_while(|line| !line.starts_with("@@"))
-            .for_each(|line| excerpt.add_diff_line(line));
-        excerpt.into_change(path)
+            .for_each(|line| excerpt.add_diff_line(line, steps));
+        excerpt.into_change(steps.relative(path))
     }
 
     pub fn into_change(self, path: &str) -> FileChange {
@@ -110,7 +107,7 @@ pub fn of_patch(patch: &str, steps: &Steps) -> Change {
         };
         let mut excerpt = Excerpt::default();
         while let Some(line) = lines.next_if(|line| !ends_file(line)) {
-            excerpt.add_diff_line(line);
+            excerpt.add_diff_line(line, steps);
         }
         let path = steps.relative(path.trim());
         files.push(if is_new {
@@ -133,10 +130,9 @@ pub fn of_arguments(action: &Action, steps: &Steps) -> Option<Change> {
     {
         return Some(of_patch(&patch, steps));
     }
-    let (path, mut excerpt) =
-        (first(&arguments, &["path", "file_path", "filePath"])?, Excerpt::default());
+    let (path, mut excerpt) = (first(&arguments, &Action::PATHS)?, Excerpt::default());
     let mut add = |old: &str, new: &str| {
-        excerpt.begin_hunk(None);
+        excerpt.begin_hunk(None, steps);
         old.lines().for_each(|line| excerpt.add(&format!("-{line}")));
         new.lines().for_each(|line| excerpt.add(&format!("+{line}")));
     };

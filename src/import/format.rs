@@ -2,8 +2,9 @@
 
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use rustix::fs::OFlags;
 use serde_json::Value;
@@ -11,7 +12,7 @@ use serde_json::Value;
 use super::steps::Steps;
 use super::{atif, claude, codex, pi};
 use crate::bus::AgentInfo;
-use crate::json::Lenient;
+use crate::json::{self, Lenient, Line};
 use crate::locale::t;
 use crate::os;
 use crate::session::Stamped;
@@ -37,6 +38,7 @@ enum Format {
 /// A file whose format is known.
 pub struct Source {
     pub path: PathBuf,
+    pub modified: SystemTime,
     format: Format,
     /// The id of its session here. It stays the same as the log grows.
     pub id: String,
@@ -55,26 +57,24 @@ fn reader(path: &Path) -> io::Result<impl BufRead + use<>> {
 
 /// Reads the next line as JSON, which is `None` if it is none or is too long. Gives its length too, which is 0 at the end.
 fn next_line(reader: &mut impl BufRead) -> io::Result<(Option<Value>, usize)> {
-    let (mut line, mut blank) = (Vec::new(), 0);
-    while reader.take(LONGEST_LINE).read_until(b'\n', &mut line)? > 0
-        && line.trim_ascii().is_empty()
-    {
-        blank += std::mem::take(&mut line).len();
-    }
-    if line.len() as u64 == LONGEST_LINE && !line.ends_with(b"\n") {
-        return Ok((None, line.len() + reader.skip_until(b'\n')?));
-    }
-    Ok((
-        serde_json::from_str(&String::from_utf8_lossy(&line)).ok(),
-        if line.is_empty() { 0 } else { blank + line.len() },
-    ))
+    Ok(match json::next_line(reader, LONGEST_LINE)? {
+        Some(Line::Whole(line)) => (json::parse(&line).ok(), line.len()),
+        Some(Line::TooLong) => (None, LONGEST_LINE as usize),
+        None => (None, 0),
+    })
 }
 
 impl Source {
     pub fn open(given: &Path) -> Result<Self> {
         let (file, failed) =
             (given.display().to_string(), || format!("cannot read {}", given.display()));
+        let metadata = given.metadata().with_context(failed)?;
+        ensure!(
+            metadata.is_file(),
+            t!("import-other-kind", file = &file, kind = "a folder or a pipe")
+        );
         let path = given.canonicalize().with_context(failed)?;
+        let modified = metadata.modified().with_context(failed)?;
         let (mut lines, mut read, mut other) = (reader(&path).with_context(failed)?, 0, None);
         let mut start = Vec::new();
         reader(&path)?.take(4096).read_to_end(&mut start).with_context(failed)?;
@@ -85,18 +85,18 @@ impl Source {
         {
             read += length;
             let line = line.unwrap_or_default();
-            if let Some(source) = Self::shown_by(&line, &path) {
+            if let Some(source) = Self::shown_by(&line, &path, modified) {
                 return Ok(source);
             }
             other = other.or(other_kind(&line));
         }
         if may_be_atif && let Some(header) = atif::header(reader(&path)?) {
             // Another run is often saved under the same name.
-            let version = path.metadata().and_then(|file| file.modified()).with_context(failed)?;
-            let id = id_of(&path, &format!("{version:?}"));
+            let id = id_of(&path, header.session_id.as_str().unwrap_or(&format!("{modified:?}")));
             return Ok(Self {
                 id,
                 path,
+                modified,
                 format: Format::Atif,
                 agent: header.agent(),
                 folder: None,
@@ -108,7 +108,11 @@ impl Source {
                 "compressed, and has to be unpacked first"
             }
             _ if start.starts_with(b"SQLite format") => "an SQLite database, as opencode keeps",
-            _ if may_be_atif && memchr::memmem::find(start, b"\"ATIF-").is_some() => {
+            _ if may_be_atif
+                && ["\"ATIF-", "\"final_metrics\""]
+                    .iter()
+                    .any(|sign| memchr::memmem::find(start, sign.as_bytes()).is_some()) =>
+            {
                 "an ATIF file that is cut short or damaged"
             }
             _ => other.unwrap_or("no log of a kind that stepglass knows"),
@@ -117,7 +121,7 @@ impl Source {
     }
 
     /// The source at `path`, if `line` shows what that is.
-    fn shown_by(line: &Value, path: &Path) -> Option<Self> {
+    fn shown_by(line: &Value, path: &Path, modified: SystemTime) -> Option<Self> {
         let payload = &line["payload"];
         let (format, name, version, folder, own_id) = match line["type"].text() {
             "user" | "assistant" if line["message"].is_object() => {
@@ -144,6 +148,7 @@ impl Source {
         Some(Self {
             id: id_of(path, own_id.text()),
             path: path.into(),
+            modified,
             format,
             agent,
             folder: folder.as_str().map(String::from),

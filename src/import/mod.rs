@@ -91,6 +91,6 @@ pub fn import(path: &Path, destination: &Destination, only_read: bool) -> Result
     ensure!(!is_empty, t!("import-no-conversation", file, agent = &agent));
     let report =
         Report { id: source.id.clone(), agent, steps: steps.count, skipped: steps.skipped };
-    log.map(ImportedLog::finish).transpose().context(UNSAVED)?;
+    log.map(|log| log.finish(source.modified)).transpose().context(UNSAVED)?;
     Ok(report)
 }

@@ -136,7 +136,7 @@ fn summary(path: &Path, Destination { home, .. }: &Destination) -> Option<Sessio
     source.read(&mut find_prompt).ok()?;
     Some(SessionSummary {
         task: plain::one_line(&KnownSecrets::all().masked(&task?), 300),
-        updated: modified(path)?.try_into().ok()?,
+        updated: source.modified.try_into().ok()?,
         imported: Some(Import {
             agent: source.agent.name,
             file: source.path.to_string_lossy().into(),

@@ -26,10 +26,7 @@ pub fn read(mut line: Value, steps: &mut Steps) {
             let path =
                 patch.and_then(|patch| patch.lines().find_map(|line| line.strip_prefix("+++ ")));
             let file = path.zip(patch).map(|(path, patch)| {
-                Excerpt::of_diff(
-                    steps.relative(path.strip_prefix("b/").unwrap_or(path).trim()),
-                    patch,
-                )
+                Excerpt::of_diff(path.strip_prefix("b/").unwrap_or(path).trim(), patch, steps)
             });
             let change = file.map(|file| Change { files: vec![file] });
             steps.add_result(

@@ -1,5 +1,6 @@
 //! Makes turns, steps and calls out of the messages of any log. Only the latest step is held.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -26,6 +27,9 @@ const DIFFED_ARGUMENT_BYTES: usize = 2 << 10;
 const STEP_BYTES: usize = 8 << 20;
 const STEP_CALLS: usize = 256;
 const MOST_KINDS: usize = 64;
+/// How many lines may stand in for those that a log leaves out: at once, and on average for a call.
+const MOST_FILLED: usize = 40_000;
+const FILLED_A_CALL: usize = 1000;
 
 /// What a log says of a call's end.
 #[derive(Default)]
@@ -68,6 +72,8 @@ pub struct Steps {
     /// How many steps the turn has had, while one is open.
     turn: Option<u32>,
     proposals: u64,
+    /// The lines that have lately been filled in.
+    filled: Cell<usize>,
     /// The time of the latest line, and that of the latest prompt or result.
     now: i64,
     asked_at: i64,
@@ -119,6 +125,12 @@ impl Steps {
             .as_ref()
             .and_then(|folder| Path::new(path).strip_prefix(folder).ok()?.to_str());
         inside.filter(|inside| !inside.is_empty()).unwrap_or(path)
+    }
+
+    /// Whether a diff may have so many lines filled in. If not, its hunk does without its true line numbers.
+    pub fn may_fill(&self, lines: usize) -> bool {
+        let total = Some(self.filled.get().saturating_add(lines));
+        total.filter(|total| *total <= MOST_FILLED).map(|total| self.filled.set(total)).is_some()
     }
 
     fn emit(&mut self, event: Event, at: i64) {
@@ -195,12 +207,13 @@ impl Steps {
     }
 
     pub fn add_call(&mut self, id: &str, tool: &str, arguments: Value) {
+        self.filled.update(|filled| filled.saturating_sub(FILLED_A_CALL));
         let mut args = match arguments {
             Value::Object(args) => args,
             Value::Null => Map::new(),
             other => Map::from_iter([("input".into(), other)]),
         };
-        for name in ["path", "file_path", "filePath"] {
+        for name in Action::PATHS {
             if let Some(Value::String(path)) = args.get_mut(name) {
                 *path = self.relative(path).into();
             }
@@ -300,7 +313,7 @@ impl Steps {
         };
         let most = if change.is_some() { DIFFED_ARGUMENT_BYTES } else { ARGUMENT_BYTES };
         action.args.values_mut().for_each(|value| shorten(value, most));
-        self.emit(Event::Action(action), at);
+        self.emit(Event::Action(action.without_secret_input()), at);
         if let Some(change) = change {
             self.proposals += 1;
             let (id, proposal) = (self.proposals, Proposal::Change(change.clone()));

@@ -45,7 +45,11 @@ impl Wait {
             let wait_ms = countdown.as_millis() as u64;
             io.journal.record(Event::Retry { cause, wait_ms, loading: self.is_loading, reply })?;
         }
-        io.inbox.unless_cancelled(tokio::time::sleep(self.pause)).await
+        io.inbox.unless_cancelled(self.sleep()).await
+    }
+
+    pub async fn sleep(self) {
+        tokio::time::sleep(self.pause).await
     }
 }
 

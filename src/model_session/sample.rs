@@ -1,19 +1,14 @@
 //! Sends a request outside any session, to see what the model would do. Nothing is logged, and nothing runs.
 
-use std::time::Duration;
-
 use serde_json::Value;
 
 use super::ModelSession;
 use crate::bus::Reply;
 use crate::config::KnownSecrets;
 use crate::conversation::Conversation;
-use crate::model::{Dialect, ModelError, Remedy, Request, sampling};
+use crate::model::{Dialect, ModelError, Request, sampling};
 use crate::protocol::LiveReply;
 use crate::secrets::JsonMasker;
-
-const RETRIES: u32 = 2;
-const LONGEST_WAIT: Duration = Duration::from_secs(60);
 
 /// A request that is sent several times.
 pub struct Resend {
@@ -46,7 +41,7 @@ impl ModelSession {
         conversation: &Conversation,
         number: u32,
     ) -> anyhow::Result<Result<Reply, ModelError>> {
-        let mut retries = 0;
+        let mut backoff = self.backoff();
         loop {
             let mut body = self.body_of(resend)?;
             sampling::vary(&mut body, number);
@@ -74,15 +69,7 @@ impl ModelSession {
             match outcome {
                 Ok(()) => return Ok(Ok(reply)),
                 Err(error) if !reply.is_empty() => return Ok(Err(error)),
-                Err(ModelError {
-                    remedy: Remedy::Retry(wait) | Remedy::AwaitQuota(wait), ..
-                }) if retries < RETRIES => {
-                    retries += 1;
-                    tokio::time::sleep(
-                        wait.unwrap_or(Duration::from_secs(1 << retries)).min(LONGEST_WAIT),
-                    )
-                    .await;
-                }
+                Err(error) if let Some(wait) = backoff.next(error.remedy) => wait.sleep().await,
                 Err(error) if asks && !error.is_outage => self.refused.probabilities = true,
                 Err(error) => match self
                     .backend

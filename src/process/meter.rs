@@ -60,9 +60,12 @@ impl Meter {
 
     /// Notes bytes that the program wrote to stepglass, and so to no file.
     pub fn add_printed(&self, bytes: usize) {
-        if let Some((counters, _)) = &self.counters {
-            counters.printed.fetch_add(bytes as u64, Relaxed);
-        }
+        self.printed().add(bytes)
+    }
+
+    /// The same for another task, which reads the program's output.
+    pub fn printed(&self) -> Printed {
+        Printed(self.counters.as_ref().map(|(counters, _)| Arc::clone(counters)))
     }
 
     /// Takes samples until `child` exits, and only then reaps it, as its counts go with it. This can
@@ -77,6 +80,15 @@ impl Meter {
             counters.last.get_or_init(|| counters.totals());
         }
         child.inner_mut().wait().await.map(Exit::from)
+    }
+}
+
+/// Counts the bytes that a program has written to stepglass.
+pub struct Printed(Option<Arc<Counters>>);
+
+impl Printed {
+    pub fn add(&self, bytes: usize) {
+        self.0.iter().for_each(|counters| _ = counters.printed.fetch_add(bytes as u64, Relaxed));
     }
 }
 

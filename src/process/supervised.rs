@@ -6,9 +6,12 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use tokio::process::{ChildStdin, ChildStdout};
+use itertools::chain;
+use tokio::io::AsyncRead;
+use tokio::process::ChildStdin;
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
+use tokio_util::io::InspectReader;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::meter::Meter;
@@ -18,6 +21,8 @@ use crate::os;
 use crate::undo::Activity;
 
 const LAST_OUTPUT_BYTES: usize = 1500;
+/// Ends a process group when its own input closes, which it does even if stepglass is killed.
+const WATCHDOG: &str = r#"read -r _; kill -s KILL -- "$1""#;
 
 /// When it exits or is dropped, all that it has started is ended too.
 pub struct Supervised {
@@ -43,7 +48,7 @@ impl Supervised {
         mut variables: BTreeMap<String, String>,
         folder: &Path,
         activity: &Activity,
-    ) -> io::Result<(Self, ChildStdout, ChildStdin)> {
+    ) -> io::Result<(Self, impl AsyncRead + Unpin + use<>, ChildStdin)> {
         let keys = KnownSecrets::variables().into_iter();
         variables.extend(keys.filter_map(|name| Some((name.clone(), std::env::var(name).ok()?))));
         let (sweeper, arguments) =
@@ -53,9 +58,14 @@ impl Supervised {
         let (errors, stop) = (Arc::clone(&service.errors), CancellationToken::new());
         let (mut meter, stopped) =
             (Meter::start(service.session.leader, Some(activity)), stop.clone());
+        let printed = meter.printed();
+        let output = InspectReader::new(output, move |bytes: &[u8]| printed.add(bytes.len()));
+        let group = service.session.leader.map(|leader| format!("-{leader}"));
+        let arguments = Vec::from_iter(chain(["-c", WATCHDOG, "sh"].map(String::from), group));
+        let watchdog = Service::start(&sweeper.0, "/bin/sh", &arguments, &BTreeMap::new(), folder)?;
         let task = tokio::spawn(async move {
             let exit = stopped.run_until_cancelled(meter.wait(&mut *service.session.child)).await;
-            drop((meter, service, sweeper));
+            drop((meter, watchdog, service, sweeper));
             exit?.ok()
         });
         Ok((Self { errors, task, stop: stop.drop_guard() }, output, input))

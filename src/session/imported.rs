@@ -2,6 +2,7 @@
 
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
+use std::time::SystemTime;
 
 use tempfile::NamedTempFile;
 
@@ -43,7 +44,10 @@ impl ImportedLog {
         self.output.write_all(b"\n")
     }
 
-    pub fn finish(self) -> io::Result<()> {
-        self.output.into_inner()?.persist(self.path).map(drop).map_err(Into::into)
+    /// Saves it as a session that was last worked on at this `time`.
+    pub fn finish(self, time: SystemTime) -> io::Result<()> {
+        let file = self.output.into_inner()?;
+        file.as_file().set_modified(time)?;
+        file.persist(self.path).map(drop).map_err(Into::into)
     }
 }

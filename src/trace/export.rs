@@ -24,6 +24,7 @@ impl Trace {
         KnownSecrets::note(found.clone());
         secrets.extend(found);
         *withheld = Withheld::of(events, home.project.clone().into(), &files);
+        withheld.strip_calls(events);
         // A request is pieced together from several events, so it is masked once it is whole.
         let lines =
             events.par_iter_mut().filter(|line| !matches!(line.event.unwrapped(), Event::Sent(_)));

@@ -102,6 +102,25 @@ impl Withheld {
             })
     }
 
+    /// Takes the result out of each call of another agent on a secret file, as nobody may have been asked.
+    pub(super) fn strip_calls(&self, events: &mut [Stamped]) {
+        let (mut is_external, mut is_withheld) = (false, false);
+        let is_cleared = |path| self.cleared.contains(&self.project.join(path));
+        for line in events {
+            match &mut line.event {
+                Event::Model(model) => is_external = model.agent.is_some(),
+                Event::Action(action) => {
+                    let file = action.secret_file().map(PathBuf::from);
+                    is_withheld = is_external && file.is_some_and(|file| !is_cleared(file))
+                }
+                Event::Observation(observation) if is_withheld => {
+                    observation.text = "Not shown, as the file is likely to hold secrets.".into()
+                }
+                _ => {}
+            }
+        }
+    }
+
     /// Whether an export leaves out the lines of `file`, which may also be one that only the ledger knows of.
     pub fn covers(&self, file: &FileChange) -> bool {
         let has_copy = || file.versions().any(|version| self.holds(version));

@@ -113,6 +113,9 @@ pub fn of_prompt(app: &App, width: usize) -> Styled {
         _ => {
             let mut actions = vec![Cancel, Back, Debug(DebugAction::Pause)];
             actions.extend([KeyAction::CONTINUE, KeyAction::STEP]);
+            if state.has_external_agent() {
+                actions = vec![Cancel, Back, KeyAction::CONTINUE];
+            }
             actions.extend((!state.jobs.all().is_empty()).then_some(Jobs));
             hints(&actions)
         }

@@ -21,6 +21,8 @@ pub struct Launch {
     /// What the user has to know before they begin.
     pub notices: Vec<String>,
     pub history: Vec<Event>,
+    /// A read-only session that is shown first.
+    pub past: Option<Vec<Event>>,
     /// The prompts that were sent in this project, with the latest last.
     pub prompts: Vec<String>,
     pub draft: Option<String>,

@@ -303,6 +303,7 @@ fn switch_model(state: &State, words: &str) -> Outcome {
     let (protocols, models): (Vec<_>, Vec<_>) =
         words.split_whitespace().partition(|word| ProtocolChoice::named(word).is_some());
     match (models.len(), protocols.len()) {
+        _ if state.has_external_agent() => Err(t!("agent-cannot")),
         (0, 0) => Ok(vec![Effect::open(Setup::new(SetupStep::Switch))]),
         (2.., _) | (_, 2..) => Err(t!("slash-model-usage")),
         (0, _) if !state.agent.status().has_model => Err(t!("notice-no-model")),
@@ -317,6 +318,8 @@ fn switch_model(state: &State, words: &str) -> Outcome {
 fn think(state: &State, level: &str) -> Outcome {
     if !state.agent.status().has_model {
         return Err(t!("notice-no-model"));
+    } else if state.has_external_agent() {
+        return Err(t!("agent-cannot"));
     } else if level.is_empty() {
         let current = state.live.transcript.model.as_ref().and_then(|model| model.think);
         return Ok(vec![menu::think_levels(current.unwrap_or_default())]);

@@ -145,6 +145,7 @@ fn figures(state: &State, model: &ModelInfo, is_roomy: bool) -> Vec<Figure> {
     let transcript @ Transcript { meter, .. } = &state.shown().transcript;
     let used =
         transcript.context().unwrap_or(ContextUse { window: model.window, ..<_>::default() });
+    let is_context_known = model.agent.is_none() || used.tokens > 0;
     let used = match (used.percent(), used.tokens) {
         (Some(percent), _) => format!("{percent}%"),
         (_, tokens @ ..1000) => format!("{tokens} tok"),
@@ -172,7 +173,7 @@ fn figures(state: &State, model: &ModelInfo, is_roomy: bool) -> Vec<Figure> {
             model.think.map(|think| t!("status-think", level = think.name())),
         ),
         (if is_near_limit { 8 } else { 3 }, step),
-        (8, Some(context)),
+        (8, is_context_known.then_some(context)),
         (5, meter.cached_percent.map(|percent| t!("status-cached", percent))),
         (6, meter.cost.map(plain::dollars)),
         (9, pausing),

@@ -47,7 +47,7 @@ pub use prune::Pruning;
 pub use record::{Cause, Origin};
 pub use restore::{RestoreKind, RewindPoint};
 pub use undone::{Fate, Undone, fates_of_sessions};
-pub use watch::Watch;
+pub use watch::{Watch, Writer};
 
 use crate::git;
 pub use crate::workspace::ApplyError;

@@ -22,6 +22,16 @@ pub struct Watch {
     window: Option<(Window, Pending)>,
 }
 
+/// How far another program is with a change that it may write.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Writer {
+    /// It may be in the middle of writing.
+    Running,
+    Succeeded,
+    /// It has failed, or has been stopped.
+    Stopped,
+}
+
 impl Watch {
     pub fn activity(&self) -> &Activity {
         &self.started.suspect.activity
@@ -106,13 +116,13 @@ impl ChangeLog {
         Ok((watch, std::mem::take(&mut programs.effects)))
     }
 
-    /// Records the files of an accepted `change` that another program has written, and gives those. If that program
-    /// `is_done`, a file that has changed in any way counts, and whatever else it got is left for the watch to find.
+    /// Records the files of an accepted `change` that another program has written, and gives those. Once that
+    /// has succeeded, a file that has changed in any way counts, and whatever else it got is left for the watch to find.
     pub fn record_written(
         &self,
         origin: &Origin,
         mut change: Change,
-        is_done: bool,
+        writer: Writer,
     ) -> io::Result<Change> {
         let (subfolder, count) = (self.project.subfolder(), change.files.len());
         change.files.retain_mut(|file| match self.workspace.version(&file.path.below(subfolder)) {
@@ -120,9 +130,9 @@ impl ChangeLog {
                 file.after.iter_mut().zip(found).for_each(|(after, found)| after.mode = found.mode);
                 true
             }
-            found => is_done && found.is_ok_and(|found| found != file.before),
+            found => writer == Writer::Succeeded && found.is_ok_and(|found| found != file.before),
         });
-        if change.files.is_empty() || !is_done && change.files.len() < count {
+        if change.files.is_empty() || writer == Writer::Running && change.files.len() < count {
             return Ok(Change::default());
         }
         let mut record = Record::new(origin, Cause::Edit);

@@ -236,7 +236,11 @@ impl FileChange {
             (_, None, false) => format!("deleted +{added} −{removed}"),
             (.., false) => format!("+{added} −{removed}"),
             (None, ..) => "new".into(),
-            (before, after, _) if Version::alike(before.as_ref(), after.as_ref()) => "mode".into(),
+            (before, after, _)
+                if before != after && Version::alike(before.as_ref(), after.as_ref()) =>
+            {
+                "mode".into()
+            }
             _ => "changed".into(),
         };
         format!("{}{slash} {what}", self.path)

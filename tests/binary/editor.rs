@@ -162,6 +162,7 @@ fn a_bad_request_gets_an_error_and_the_server_goes_on() {
         ("no/such", json!({}), -32601),
         ("session/new", json!({"cwd": "relative"}), -32602),
         ("session/load", json!({"cwd": sandbox.project, "sessionId": "../none"}), -32002),
+        ("session/resume", json!({"cwd": "/", "sessionId": session}), -32002),
         ("session/prompt", json!(7), -32002),
         ("session/prompt", json!({"sessionId": session, "prompt": []}), -32602),
         ("session/set_mode", json!({"sessionId": session, "modeId": "yolo"}), -32602),

@@ -12,17 +12,9 @@ if ask edit; then sed -i -E 's/^line (2|28)$/new \1/' a.txt; finish edit; else f
 say "Done."
 "#;
 
-fn lines(changed: &[usize]) -> String {
-    (1..=30)
-        .map(|number| {
-            format!("{} {number}\n", if changed.contains(&number) { "new" } else { "line" })
-        })
-        .collect()
-}
-
 fn sandbox() -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.write("a.txt", lines(&[]));
+    sandbox.write("a.txt", thirty_lines(&[]));
     sandbox
 }
 
@@ -45,7 +37,12 @@ fn an_accepted_edit_is_the_agents_to_write_and_is_traced_blamed_and_undone() {
         r#"update plan '"entries":[{"content":"Edit","priority":"high","status":"in_progress"}]'"#;
     let agent = Agent::new(&sandbox, &[&format!("{plan}{EDIT}")]);
     let run = agent.run(&["--json", "--approve", "edits"]);
-    assert_eq!((run.status, sandbox.read("a.txt")), (Some(0), lines(&[2, 28])), "{}", run.stderr);
+    assert_eq!(
+        (run.status, sandbox.read("a.txt")),
+        (Some(0), thirty_lines(&[2, 28])),
+        "{}",
+        run.stderr
+    );
     assert_eq!(run.of_type("reply")[0]["thinking"], "Two lines are stale.");
     assert_eq!(run.of_type("plan")[0]["items"][0]["status"], "doing");
     assert_eq!(
@@ -65,7 +62,10 @@ fn an_accepted_edit_is_the_agents_to_write_and_is_traced_blamed_and_undone() {
     {
         assert_has(&sandbox.stepglass(arguments).stderr, &["Scripted's"]);
     }
-    assert_eq!((sandbox.stepglass(&["undo"]).status, sandbox.read("a.txt")), (Some(0), lines(&[])));
+    assert_eq!(
+        (sandbox.stepglass(&["undo"]).status, sandbox.read("a.txt")),
+        (Some(0), thirty_lines(&[]))
+    );
     sandbox.assert_ends(&agent.pid());
 }
 
@@ -93,7 +93,10 @@ fn requests_go_by_the_approval_mode() {
             .into_iter()
             .filter(|name| sandbox.has(name));
         let done = Vec::from_iter(
-            (sandbox.read("a.txt") != lines(&[])).then_some("edited").into_iter().chain(made),
+            (sandbox.read("a.txt") != thirty_lines(&[]))
+                .then_some("edited")
+                .into_iter()
+                .chain(made),
         );
         assert_eq!((run.status, &*done.join(" ")), (Some(0), expected), "{flags:?} {}", run.stderr);
     }
@@ -111,7 +114,7 @@ fn stepglass_writes_the_accepted_hunks_itself_and_tells_the_agent() {
     pty.press_each("yc");
     pty.press("keep 28\r");
     pty.expect("Understood.");
-    assert_eq!(sandbox.read("a.txt"), lines(&[2]));
+    assert_eq!(sandbox.read("a.txt"), thirty_lines(&[2]));
     assert_has(&agent.prompts()[1], &["1 of 2 hunks", "keep 28"]);
     pty.expect("IDLE");
     pty.send("/compact");
@@ -155,6 +158,112 @@ fn writes_that_were_not_asked_for_are_marked_and_undone() {
 }
 
 #[test]
+fn what_another_call_writes_during_a_review_is_undone_too() {
+    let sandbox = sandbox();
+    sandbox.write("b.txt", "b\n");
+    let script = r#"call side other '"status":"in_progress"'; call w edit "$(diff_of new.txt null 1)"
+        { while [ ! -e "$own/go" ]; do sleep 0.05; done; : > a.txt; mv b.txt c.txt; } &
+        ask w; finish w failed; finish side; say Done."#;
+    let (agent, before) = (Agent::new(&sandbox, &[script]), sandbox.tree());
+    let mut pty = screen(&sandbox, &agent);
+    pty.send(TASK);
+    pty.expect(ASKING);
+    sandbox.write("../agent/go", "");
+    assert!(eventually(|| sandbox.has("c.txt")));
+    pty.go("n", "Done.");
+    pty.expect("IDLE");
+    sandbox.stepglass(&["undo"]);
+    assert_eq!(sandbox.tree(), before);
+}
+
+#[test]
+fn a_save_is_not_taken_for_the_work_of_an_agent_that_only_talks_or_has_failed_to_write() {
+    let sandbox = sandbox();
+    let script = r#"call w edit "$(diff_of a.txt '"line 9"' 'new 9')"; ask w; exec 3<> "$own/go"
+        until read -r -t 0.2 -u 3; do
+            ((++n > 4)) && goal="Long enough"; update plan '"entries":[{"content":"'"$goal"'"}]'
+        done
+        finish w failed; say Done."#;
+    let agent = Agent::new(&sandbox, &[script]);
+    sandbox.sh("mkfifo ../agent/go");
+    let mut pty = screen(&sandbox, &agent);
+    pty.send(TASK);
+    pty.expect(ASKING);
+    pty.go("y", "Long enough");
+    sandbox.sh("echo mine >> a.txt");
+    sandbox.sh("echo > ../agent/go");
+    pty.expect("Done.");
+    pty.expect("IDLE");
+    sandbox.stepglass(&["undo"]);
+    assert_eq!(sandbox.read("a.txt"), thirty_lines(&[]) + "mine\n");
+    assert!(!pty.text().contains("This turn changed"), "{}", pty.text());
+}
+
+#[test]
+fn an_edited_command_is_run_by_stepglass_and_the_screen_offers_no_other_model() {
+    let sandbox = sandbox();
+    let script = command("c", "touch one") + "await_cancel";
+    let (agent, before) = (Agent::new(&sandbox, &[&script, "say Noted."]), sandbox.tree());
+    let mut pty = screen(&sandbox, &agent);
+    pty.send(TASK);
+    pty.expect("touch one");
+    pty.go("e", "run it");
+    pty.go("more\r", "Noted.");
+    pty.expect("IDLE");
+    assert!(sandbox.has("onemore") && !pty.text().contains("without asking"), "{}", pty.text());
+    assert_has(&agent.prompts()[1], &["ran this: touch onemore"]);
+    pty.send("/model");
+    pty.expect("asks its model by itself");
+    sandbox.stepglass(&["undo"]);
+    assert_eq!(sandbox.tree(), before);
+}
+
+#[test]
+fn a_folder_and_a_move_to_an_unknown_place_are_no_plain_edits() {
+    for (kind, path) in [("delete", "$PWD"), ("delete", "$PWD/src"), ("move", "$PWD/a.txt")] {
+        let sandbox = sandbox();
+        sandbox.write("src/b.txt", "b");
+        let script = format!(r#"call c {kind} '"locations":[{{"path":"'"{path}"'"}}]'; ask c"#);
+        let run = Agent::new(&sandbox, &[&script]).run(&["--json", "--approve", "edits"]);
+        assert_eq!(run.of_type("decision")[0]["verdict"], "rejected", "{kind} {path}");
+        assert_has(&run.of_type("proposal")[0]["command"].to_string(), &["deleted"]);
+    }
+}
+
+#[test]
+fn a_call_that_is_refused_at_its_second_request_keeps_its_first_write_in_the_log() {
+    let sandbox = sandbox();
+    let script = r#"call c edit "$(diff_of b.txt null 1)"; ask c; printf 1 > b.txt
+        call c execute '"rawInput":{"command":"make"}'; ask c; say Done."#;
+    let run = Agent::new(&sandbox, &[script]).run(&["--json", "--approve", "edits"]);
+    assert_eq!(run.of_type("outcome")[0]["changed"], json!(["b.txt"]));
+}
+
+#[test]
+fn an_agent_does_not_outlive_a_killed_stepglass() {
+    let sandbox = sandbox();
+    let agent = Agent::new(&sandbox, &["think Busy.; trap '' HUP; sleep 600"]);
+    let mut pty = screen(&sandbox, &agent);
+    pty.send(TASK);
+    pty.expect("Busy.");
+    pty.signal(rustix::process::Signal::KILL);
+    let state = || std::fs::read_to_string(format!("/proc/{}/stat", agent.pid()));
+    assert!(eventually(|| !state().is_ok_and(|state| !state.contains(") Z"))));
+}
+
+#[test]
+fn a_command_with_a_secret_has_to_be_given_again_and_doctor_looks_for_the_agent() {
+    let sandbox = sandbox();
+    let mut agent = Agent::new(&sandbox, &["say One."]);
+    let checked = sandbox.stepglass(&["doctor", "--agent", &agent.command]);
+    assert_eq!(checked.status, Some(0), "{}", checked.stdout);
+    assert_has(&sandbox.stepglass(&["doctor", "--agent", "nobody"]).stdout, &["no agent or"]);
+    agent.command.insert_str(0, "KEY=sk-ant-api03-Zx81kQ0pLmN4vB7cD2eF5gH8jK1mN4pQ7sT0vW3yA6 ");
+    assert_eq!(agent.run(&[]).stdout, "One.\n");
+    assert_has(&sandbox.stepglass(&["run", "--continue", "more"]).stderr, &["Give it again"]);
+}
+
+#[test]
 fn calls_that_overlap_are_logged_one_after_the_other_with_their_own_changes() {
     let sandbox = sandbox();
     let script = r#"call a edit "$(diff_of one null 1)"; call b edit "$(diff_of two null 2)"; call r read
@@ -178,7 +287,7 @@ fn an_agent_that_fails_gets_a_clear_error_and_leaves_no_process() {
     for (script, words) in [
         ("exit 7", "Exit status 7"),
         ("kill -9 $$", "signal 9"),
-        ("sleep 300", "had not answered for 1 s"),
+        ("sleep 300", "had been silent for 1 s"),
         ("echo '<html>'; exit", "not ACP: “<html>”"),
         ("yes rubbish", "was stopped"),
         (
@@ -213,7 +322,10 @@ fn a_stray_line_and_a_request_for_the_clients_files_cost_nothing() {
     let script = r#"echo Loaded.; send '"id":5,"method":"fs/write_text_file","params":{"path":"a.txt","content":""}'; receive; say Done."#;
     let agent = Agent::new(&sandbox, &[script]);
     let run = agent.run(&["--approve", "all"]);
-    assert_eq!((run.status, &*run.stdout, sandbox.read("a.txt")), (Some(0), "Done.\n", lines(&[])));
+    assert_eq!(
+        (run.status, &*run.stdout, sandbox.read("a.txt")),
+        (Some(0), "Done.\n", thirty_lines(&[]))
+    );
     assert_has(&run.stderr, &["“Loaded.”"]);
     assert_eq!(agent.received().last().unwrap()["error"]["code"], -32601);
 }
@@ -302,6 +414,19 @@ fn an_agent_starts_only_once_the_files_that_it_would_run_are_trusted() {
     pty.expect("trusted");
     pty.send(TASK);
     pty.expect("Two.");
+    pty.expect("IDLE");
+    sandbox.write(".claude/agents/late.md", "---\nhooks : {}\n---\n");
+    pty.send("/new");
+    pty.expect_gone("Two.");
+    pty.send(TASK);
+    pty.expect("late.md");
+
+    let (hooked, hook) = (Sandbox::new(), r#"{"hooks":[{"command":"sh \"h.sh\""}]}"#);
+    hooked.write(".claude/settings.json", hook);
+    hooked.write("h.sh", "true");
+    hooked.stepglass(&["trust", "--yes"]);
+    hooked.write("h.sh", "false");
+    assert_has(&Agent::new(&hooked, &["say One."]).run(&[]).stderr, &["not trusted"]);
 
     let cloned = Sandbox::new();
     cloned.write(".stepglass.toml", "agent = 'touch ran'");

@@ -119,6 +119,7 @@ fn an_import_is_read_only_replaces_its_earlier_self_and_holds_no_secret() {
     ] {
         assert_has(&sandbox.stepglass(arguments).stderr, &["read-only"]);
     }
+    Pty::with(&sandbox, &["--resume".into(), id.clone()], (160, 45)).expect("It uses fsum now.");
     assert_eq!(sandbox.tree(), before);
     assert_has(&sandbox.stepglass(&["compare", &id, &own]).stdout, &["fsum now", "Hello."]);
     assert_eq!(
@@ -127,6 +128,42 @@ fn an_import_is_read_only_replaces_its_earlier_self_and_holds_no_secret() {
             .session(),
         own
     );
+}
+
+/// An ATIF file with one call.
+fn trajectory(tool: &str, arguments: Value, result: &str) -> String {
+    let call = json!({"tool_call_id": "1", "function_name": tool, "arguments": arguments});
+    let results = json!({"results": [{"source_call_id": "1", "content": result}]});
+    let steps = json!([{"source": "agent", "tool_calls": [call], "observation": results}]);
+    json!({"schema_version": "ATIF-v1.6", "session_id": "s", "steps": steps}).to_string()
+}
+
+#[test]
+fn an_export_leaves_out_what_another_agent_has_read_or_written_of_a_secret_file() {
+    let (sandbox, mut ids) = (Sandbox::new(), Vec::new());
+    for log in [
+        trajectory("Read", json!({"file_path": ".env"}), "SHOP=unmarked"),
+        trajectory("Write", json!({"file_path": ".env", "content": "SHOP=unmarked"}), "Done"),
+    ] {
+        let id = import(&sandbox, log).0;
+        for format in ["text", "html", "atif", "jsonl"] {
+            let export = sandbox.stepglass(&["trace", &id, "--format", format]).stdout;
+            assert!(export.contains(".env") && !export.contains("unmarked"), "{export}");
+        }
+        ids.push(id);
+    }
+    assert_eq!(ids[0], ids[1], "both files have one `session_id`");
+}
+
+#[test]
+fn lines_that_a_log_leaves_out_are_not_filled_in_without_end() {
+    let file = |number| format!("*** Update File: {number}\n@@ -19999 +19999 @@\n-{number}\n+b\n");
+    let patch = format!("*** Begin Patch\n{}", String::from_iter((0..20).map(file)));
+    let sandbox = Sandbox::new();
+    import(&sandbox, trajectory("apply_patch", json!({ "input": patch }), "Done"));
+    let stored = std::fs::read_dir(sandbox.data().join("store")).unwrap();
+    let bytes: u64 = stored.map(|file| file.unwrap().metadata().unwrap().len()).sum();
+    assert!((1..400_000).contains(&bytes), "{bytes}");
 }
 
 #[test]

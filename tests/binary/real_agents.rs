@@ -58,14 +58,6 @@ fn fit_schema(messages: &[Value]) -> Result<(), String> {
     )
 }
 
-fn lines(changed: &[usize]) -> String {
-    (1..=30)
-        .map(|number| {
-            format!("{} {number}\n", if changed.contains(&number) { "new" } else { "line" })
-        })
-        .collect()
-}
-
 /// A project with a.txt, in which the agents are on the `PATH`.
 fn sandbox() -> Sandbox {
     let (mut sandbox, top) = (Sandbox::new(), variable("STEPGLASS_TEST_AGENTS"));
@@ -73,7 +65,7 @@ fn sandbox() -> Sandbox {
         "{top}/nodejs/bin:{top}/node_modules/opencode-linux-x64/bin:{top}/node_modules/.bin"
     );
     sandbox.set("PATH", &format!("{programs}:{}", variable("PATH")));
-    sandbox.write("a.txt", lines(&[]));
+    sandbox.write("a.txt", thirty_lines(&[]));
     sandbox.sh("git init -q");
     sandbox
 }
@@ -104,13 +96,13 @@ fn review(sandbox: &Sandbox, agent: &str) {
     pty.send(TASK);
     pty.expect("hunk 1/2");
     pty.expect(ASKING);
-    assert_eq!(sandbox.read("a.txt"), lines(&[]));
+    assert_eq!(sandbox.read("a.txt"), thirty_lines(&[]));
     pty.press_each("yn");
     pty.expect("$ touch made");
     pty.expect(ASKING);
     pty.go("y", "Told of the hunk.");
     pty.expect("IDLE");
-    assert!(sandbox.read("a.txt") == lines(&[2]) && sandbox.has("made"));
+    assert!(sandbox.read("a.txt") == thirty_lines(&[2]) && sandbox.has("made"));
     assert!(!pty.text().contains("without asking"), "{}", pty.text());
     pty.press("\x03");
     assert_eq!((pty.finish(), sandbox.stepglass(&["undo"]).status), (0, Some(0)));
@@ -126,7 +118,7 @@ fn run_and_import(sandbox: &Sandbox, agent: &str, folder: Option<&str>) {
     let run = sandbox.stepglass(&["run", TASK, "--agent", agent, "--approve", "all"]);
     assert_eq!(
         (run.status, &*run.stdout, sandbox.read("a.txt")),
-        (Some(0), "Not told.\n", lines(&[2, 28])),
+        (Some(0), "Not told.\n", thirty_lines(&[2, 28])),
         "{}",
         run.stderr
     );
@@ -148,7 +140,10 @@ fn anthropic(sandbox: &mut Sandbox, tools: [&str; 3], [path, old, new]: [&str; 3
     let file = sandbox.project.join("a.txt");
     let script = vec![
         call(tools[0], json!({path: file})),
-        call(tools[1], json!({path: file, old: &lines(&[])[7..], new: &lines(&[2, 28])[7..]})),
+        call(
+            tools[1],
+            json!({path: file, old: &thirty_lines(&[])[7..], new: &thirty_lines(&[2, 28])[7..]}),
+        ),
         call(tools[2], json!({"command": "touch made", "description": "Make a file"})),
     ];
     sandbox.set("ANTHROPIC_API_KEY", "sk-ant-scripted-0123456789");

@@ -57,6 +57,10 @@ impl Calls {
         self.open.is_some()
     }
 
+    pub fn is_open_one(&self, call: &Call) -> bool {
+        self.open.as_ref() == Some(&call.id)
+    }
+
     pub fn any_is_running(&self) -> bool {
         !self.running.is_empty()
     }
@@ -136,7 +140,7 @@ impl Relay<'_> {
 
     /// Logs the action of a call, and what had been decided of it if it is in the log already.
     fn open_call(&mut self, index: usize) -> Result<(), Abort> {
-        if self.calls.open.as_ref() == Some(&self.calls.running[index].call.id) {
+        if self.calls.is_open_one(&self.calls.running[index].call) {
             return Ok(());
         }
         self.record_remark(Finish::Complete)?;
@@ -164,6 +168,11 @@ impl Relay<'_> {
         self.own.context_for(self.turn).observe(result)
     }
 
+    fn record_changes(&mut self, index: usize) {
+        let changes = self.calls.running[index].changes.drain(..);
+        changes.for_each(|event| self.own.io.journal.record_result(event));
+    }
+
     /// Logs the end of a call, with what it has written. Its result is its own, unless one is `given`.
     async fn end_call(&mut self, index: usize, given: Option<Observation>) -> Result<(), Abort> {
         let opened = self.open_call(index);
@@ -171,9 +180,9 @@ impl Relay<'_> {
         let may_write =
             grant.is_some() || !matches!(call.kind(), CallKind::Read | CallKind::Passive);
         let strays = if may_write { self.settle(Some(index)).await } else { Ok(None) };
-        let Running { call, changes, grant, has_written, .. } = self.calls.running.remove(index);
+        self.record_changes(index);
+        let Running { call, grant, has_written, .. } = self.calls.running.remove(index);
         self.calls.over.insert(call.id.clone());
-        changes.into_iter().for_each(|event| self.own.io.journal.record_result(event));
         let mut observation = given.unwrap_or_else(|| call.observation());
         if matches!(grant, Some((Proposal::Change(_), _))) && !has_written && observation.is_ok() {
             observation = Observation::failed(format!(
@@ -243,6 +252,7 @@ impl Relay<'_> {
         // A call may ask twice, as for a folder and then for its edit.
         if let Some(index) = self.calls.open.as_ref().and_then(|id| self.calls.position(id)) {
             self.calls.running[index].is_set_aside = true;
+            self.record_changes(index);
             self.observe(Ok(Observation::ok("It was allowed, and goes on.")))?;
         }
         self.record_strays(strays)?;
@@ -274,6 +284,7 @@ impl Relay<'_> {
             }
             Err(end) => Err(end),
         };
+        self.record_changes(index);
         self.calls.over.insert(self.calls.running.remove(index).call.id);
         let is_cancelled = matches!(result, Err(EarlyEnd::Aborted(_)));
         self.observe(result)

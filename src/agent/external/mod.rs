@@ -61,6 +61,15 @@ impl External {
         }
     }
 
+    /// Ends the agent unless it can go on with the session of stepglass that has this `id`, and says whether it runs.
+    async fn keep_if_fit(&mut self, id: &str) -> bool {
+        let is_fit = |session: &Session| session.id().is_some() && !session.connection.has_exited();
+        if self.serves.as_deref() != Some(id) || !self.session.as_ref().is_some_and(is_fit) {
+            self.close().await;
+        }
+        self.session.is_some()
+    }
+
     fn name(&self) -> String {
         self.session
             .as_ref()
@@ -84,7 +93,6 @@ impl Agent {
         external: &mut External,
         turn: &mut Turn,
     ) -> Result<(), Abort> {
-        self.check_trust(external).await?;
         self.approver.update_permissions(&mut self.io)?;
         self.executor.report_jobs(&mut self.io)?;
         self.context.prepare_for_external(&mut self.io).await?;
@@ -100,6 +108,7 @@ impl Agent {
             untold: Vec::new(),
         };
         loop {
+            relay.own.check_trust(relay.external).await?;
             let result = relay.exchange().await;
             let finished = relay.finish(&result).await;
             match result.and_then(|stop| Ok((stop, finished?)))? {
@@ -119,11 +128,9 @@ impl Agent {
         }
     }
 
-    /// Fails if the agent would run files of the project that the user has not trusted.
-    async fn check_trust(&mut self, external: &External) -> Result<(), Abort> {
-        let is_running =
-            external.session.as_ref().is_some_and(|session| !session.connection.has_exited());
-        if is_running || !external.agent.needs_trust {
+    /// Fails if the agent has to be started, and would run files of the project that the user has not trusted.
+    async fn check_trust(&mut self, external: &mut External) -> Result<(), Abort> {
+        if external.keep_if_fit(self.io.journal.session()).await || !external.agent.needs_trust {
             return Ok(());
         }
         let (environment, agent) = (self.executor.environment(), external.agent.clone());
@@ -176,12 +183,6 @@ impl Relay<'_> {
     async fn connect(&mut self) -> Result<bool, Abort> {
         let Self { own: Agent { io, executor, .. }, external, .. } = self;
         let (environment, own_id) = (executor.environment(), io.journal.session().to_owned());
-        let is_fit = |session: &Session| session.id().is_some() && !session.connection.has_exited();
-        if external.serves.as_ref() != Some(&own_id)
-            || !external.session.as_ref().is_some_and(is_fit)
-        {
-            external.close().await;
-        }
         let (folder, limit) = (
             environment.services.workspace.root(),
             environment.settings.first_token_timeout.min(START_PATIENCE),

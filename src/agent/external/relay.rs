@@ -127,6 +127,7 @@ impl Relay<'_> {
             },
             "plan" => {
                 let items = update["entries"].items().iter().map(goal).collect();
+                self.steps.end_paragraph();
                 self.own.io.journal.record(Event::Plan { items })
             }
             "usage_update" => self.note_usage(update),

@@ -28,6 +28,12 @@ pub struct Steps {
 }
 
 impl Steps {
+    /// Keeps the words so far apart from those of the model's next reply. A plan is a call that the agent does not tell of.
+    pub fn end_paragraph(&mut self) {
+        let texts = [&mut self.reply.text, &mut self.reply.thinking].into_iter();
+        texts.filter(|text| !text.is_empty() && !text.ends_with('\n')).for_each(|it| *it += "\n\n");
+    }
+
     pub fn check_room(&self) -> Result<(), Failure> {
         if self.reply.text.len() + self.reply.thinking.len() > REPLY_BYTES {
             Err(Failure::TooLarge)

@@ -12,7 +12,7 @@ use crate::config::LONGEST_WAIT_SECONDS;
 use crate::executor::record_effects;
 use crate::external::CallKind;
 use crate::locale::t;
-use crate::undo::{Effects, Origin, Program};
+use crate::undo::{Effects, Origin, Program, Writer};
 
 /// Changes that no call has asked for.
 pub struct Strays(Effects);
@@ -124,7 +124,11 @@ impl Relay<'_> {
         else {
             return Ok(None);
         };
-        if self.calls.running.iter().all(|running| running.grant.is_none()) {
+        let is_at_work = |Running { call, grant, .. }: &Running| {
+            let may_write = matches!(call.kind(), CallKind::Execute | CallKind::Other);
+            grant.is_some() || may_write && call.is_in_progress() && !self.calls.is_open_one(call)
+        };
+        if !self.calls.running.iter().any(is_at_work) {
             watch.note_waiting();
         }
         self.settle(None).await
@@ -139,18 +143,18 @@ impl Relay<'_> {
             else {
                 continue;
             };
-            // It may be in the middle of writing.
-            let (origin, is_over) = (
-                origin.clone(),
-                running.call.is_over()
-                    || self.interruption.is_some()
-                    || self.external.session.is_none(),
-            );
+            let is_gone = self.interruption.is_some() || self.external.session.is_none();
+            let writer = match running.call.is_over() {
+                true if !running.call.has_failed() => Writer::Succeeded,
+                false if !is_gone => Writer::Running,
+                _ => Writer::Stopped,
+            };
+            let origin = origin.clone();
             let recording = self
                 .own
                 .executor
                 .environment()
-                .in_change_log(move |log| log.record_written(&origin, change, is_over));
+                .in_change_log(move |log| log.record_written(&origin, change, writer));
             let change = recording.await?.map_err(unsaved)?;
             if !change.files.is_empty() {
                 all.files.extend(change.files.iter().cloned());

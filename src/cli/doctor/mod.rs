@@ -8,7 +8,7 @@ use clap::Args;
 
 use super::{BAD_USAGE, Flags, NOT_FINISHED, print};
 use crate::bus::ProgressHandle;
-use crate::config::{ColorDepth, Endpoint, Folders, Layer, Provider, Settings};
+use crate::config::{ColorDepth, Endpoint, Folders, KnownSecrets, Layer, Provider, Settings};
 use crate::engine::{self, Engine, Library, Lookup, Model};
 use crate::host::{self, Project};
 use crate::locale::{self, padded, t};
@@ -103,8 +103,14 @@ fn check_all(flags: &Flags, with_conversation: bool) -> anyhow::Result<u8> {
         for notice in &settings.notices {
             report.add("doctor-config", Warning(notice.clone(), "stepglass trust".into()));
         }
-        let setup = Setup { settings, progress: ProgressHandle::default(), dry_run: true };
-        model = host::runtime()?.block_on(check_model(&setup, &mut report));
+        if let Some(agent) = project.as_ref().and_then(|it| it.external_agent(&options, &[])) {
+            let command = KnownSecrets::all().masked(agent.command()).into_owned();
+            let found = Passed(t!("doctor-agent.found", command));
+            report.add("doctor-agent", agent.check_installed().map_or_else(Into::into, |()| found));
+        } else {
+            let setup = Setup { settings, progress: ProgressHandle::default(), dry_run: true };
+            model = host::runtime()?.block_on(check_model(&setup, &mut report));
+        }
     }
     report.add("doctor-memory", memory(settings.as_ref()));
     let unwritable = |error| Failed(format!("{error:#}"), t!("doctor-storage.fix"));

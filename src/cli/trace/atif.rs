@@ -1,6 +1,7 @@
 //! A session in ATIF 1.8, the Agent Trajectory Interchange Format. It is printed a step at a time.
 
 use std::io::{self, Write};
+use std::num::NonZero;
 
 use itertools::Itertools;
 use serde_json::{Value, json};
@@ -50,13 +51,13 @@ fn trajectory(
         "session_id": trace.id,
         "trajectory_id": trace.id,
         "agent": without_nulls(json!({"name": name, "version": version, "model_name": model.map(|model| &model.name)})),
-        "final_metrics": {
-            "total_prompt_tokens": tally.input_tokens,
-            "total_completion_tokens": tally.output_tokens,
+        "final_metrics": without_nulls(json!({
+            "total_prompt_tokens": NonZero::new(tally.input_tokens),
+            "total_completion_tokens": NonZero::new(tally.output_tokens),
             "total_cached_tokens": own.iter().map(|step| step.cached).sum::<u64>(),
             "total_cost_usd": tally.cost,
             "total_steps": count,
-        },
+        })),
         "subagent_trajectories": Some(subagents).filter(|all| !all.is_empty()),
     }))
 }
@@ -119,7 +120,13 @@ fn of_agent(record: StepRecord) -> Value {
     let results = Vec::from_iter(
         step.calls.iter().filter_map(|call| result(call, record.trace)).chain(feedback),
     );
-    let metrics = json!({"prompt_tokens": usage.input, "completion_tokens": usage.output, "cached_tokens": usage.cached, "cost_usd": step.tally.cost});
+    // A count of 0 is one that was never given.
+    let metrics = without_nulls(json!({
+        "prompt_tokens": NonZero::new(usage.input),
+        "completion_tokens": NonZero::new(usage.output),
+        "cached_tokens": usage.cached,
+        "cost_usd": step.tally.cost,
+    }));
     without_nulls(json!({
         "timestamp": time(record.moment().at),
         "source": "agent",

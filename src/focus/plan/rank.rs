@@ -49,10 +49,13 @@ pub fn rank(candidates: &mut [Candidate], task: &Task, framed: &[(String, &Frame
         candidates.iter().any(|it| it.owner().is_some_and(|owner| token.is_name(owner)))
     };
     let subject = first.filter(|token| !token.is_value()).filter(has_members);
+    let sets_number =
+        task.values().iter().any(|it| it.starts_with(|first: char| first.is_ascii_digit()));
     for candidate in candidates.iter_mut() {
         let is_inside = |token: &Token| candidate.owner().is_some_and(|owner| token.is_name(owner));
         let is_astray = subject.is_some_and(|it| !is_inside(it)) && candidate.clue < Clue::Name;
-        candidate.score *= fitness(candidate, task) * if is_astray { 0.6 } else { 1.0 };
+        candidate.score *=
+            fitness(candidate, task, sets_number) * if is_astray { 0.6 } else { 1.0 };
     }
     candidates.sort_by(|one, other| other.score.total_cmp(&one.score));
 }
@@ -344,7 +347,7 @@ fn is_test(candidate: &Candidate) -> bool {
 }
 
 /// The factor by which `candidate` is a less likely place for a change, whatever points to it.
-fn fitness(candidate: &Candidate, task: &Task) -> f64 {
+fn fitness(candidate: &Candidate, task: &Task, sets_number: bool) -> f64 {
     let (source, Some(definition)) = (&candidate.source, &candidate.definition) else {
         return if is_test(candidate) { 0.3 } else { 1.0 };
     };
@@ -366,10 +369,7 @@ fn fitness(candidate: &Candidate, task: &Task) -> f64 {
         // A default is to change, and this only passes a value on, as a setter does.
         DefinitionKind::Function if task.says("default defaults") && is_setter(candidate) => 0.5,
         // A number is to change, and it has none.
-        _ if task
-            .values()
-            .iter()
-            .any(|it| it.starts_with(|first: char| first.is_ascii_digit()))
+        _ if sets_number
             && (definition.kind == DefinitionKind::Value || candidate.clue != Clue::Name)
             && !candidate.text().contains(|sign: char| sign.is_ascii_digit()) =>
         {

@@ -56,6 +56,7 @@ impl<'a> StepRecord<'a> {
             let Usage { input, cached, output, .. } = cost.usage;
             let tokens = match cost.usage.total() {
                 0 => t!("page-tokens.unknown"),
+                _ if output == 0 => t!("agent-tokens", input),
                 _ => t!("page-tokens.value", input, cached, output),
             };
             facts.push((t!("page-tokens"), tokens));

@@ -71,7 +71,7 @@ struct Rewinding {
 
 impl App {
     pub fn new(mut launch: Launch, commands: CommandSender) -> Self {
-        let questions = std::mem::take(&mut launch.questions);
+        let (questions, past) = (std::mem::take(&mut launch.questions), launch.past.take());
         let mut app = Self {
             tour: launch.is_tour.then(Tour::default),
             state: State::new(launch, commands),
@@ -88,7 +88,9 @@ impl App {
         if !questions.is_empty() {
             app.layers.push(Box::new(Trust::new(questions)));
         }
-        if !app.state.agent.status().has_model && app.state.shows_welcome() {
+        if past.is_some() {
+            app.state.show(past, Pane::Trace);
+        } else if !app.state.agent.status().has_model && app.state.shows_welcome() {
             app.layers.push(Box::new(Setup::new(SetupStep::Start)));
         }
         app.poll_layers();

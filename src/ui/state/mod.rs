@@ -101,6 +101,11 @@ impl State {
         self.has_editor
     }
 
+    /// Whether another agent stands in for the built-in loop.
+    pub fn has_external_agent(&self) -> bool {
+        self.live.transcript.model.as_ref().is_some_and(|model| model.agent.is_some())
+    }
+
     pub fn shows_past(&self) -> bool {
         self.past.is_some()
     }

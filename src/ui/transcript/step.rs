@@ -117,6 +117,11 @@ impl Step {
                 self.add(Section::of_event(kind, event));
                 self.add(call.and_then(|call| of_action(&call.action)));
             }
+            // Another agent tells of its window only after it has named its model.
+            Event::Model(model) if model.agent.is_some() => {
+                self.sections.retain(|section| section.kind != kind);
+                self.add(Section::of_event(kind, event))
+            }
             // The turn ended before it had a step of its own.
             Event::End { .. } if self.number == 0 => {}
             // These have their places elsewhere on the screen.

@@ -182,7 +182,8 @@ impl Judge<'_> {
         let size = self.size_before(at + TOGETHER) - self.size_before(at - TOGETHER);
         let is_explained =
             written.checked_sub(size).is_some_and(|rest| rest <= SLACK_BYTES + size / 10);
-        written > 0 && (is_output || is_explained)
+        let is_appended = || changed.cost().keeps_start && changed.cost().bytes == written;
+        written > 0 && (is_output || is_explained || is_appended())
     }
 
     fn named_bytes(&self) -> u64 {

@@ -7,6 +7,12 @@ use std::time::Duration;
 
 use super::{Run, Sandbox, Server, TASK, Value, json};
 
+/// Thirty numbered lines, of which the `changed` ones are new.
+pub fn thirty_lines(changed: &[usize]) -> String {
+    let word = |number| if changed.contains(&number) { "new" } else { "line" };
+    (1..=30).map(|number| format!("{} {number}\n", word(number))).collect()
+}
+
 /// An agent that answers each prompt by a script of `tests/fixtures/acp-agent.sh`.
 pub struct Agent<'a> {
     sandbox: &'a Sandbox,

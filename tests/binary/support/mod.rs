@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 
 use rustix::net;
 
-pub use acp::{Agent, Editor};
+pub use acp::{Agent, Editor, thirty_lines};
 pub use language_server::{LanguageServer, Manner};
 pub use pty::Pty;
 pub use rules::{Vendor, claude_record};

@@ -89,6 +89,7 @@ pub fn subtitle(entry: Entry) -> Styled {
         let (usage, seconds) = (cost.usage, format!("{:.1}", cost.seconds));
         match usage.total() {
             0 => seconds + "s",
+            input if usage.output == 0 => format!("{}, {seconds}s", t!("agent-tokens", input)),
             _ => t!("trace-cost", input = usage.input, output = usage.output, seconds),
         }
     });
