@@ -74,6 +74,8 @@ pub struct Project {
     pub workspace: Arc<Workspace>,
     pub settings: Settings,
     pub change_log: Arc<ChangeLog>,
+    /// Whether it is the folder of a resumed session, and not the current one.
+    is_elsewhere: bool,
 }
 
 pub fn project() -> anyhow::Result<Workspace> {
@@ -130,12 +132,7 @@ impl Project {
         let workspace = Workspace::open(&folder).with_context(|| {
             format!("cannot open {}, the folder that the session works in", folder.display())
         })?;
-        let mut project = Self::at(options, folders, workspace)?;
-        project
-            .settings
-            .notices
-            .push(t!("warning-other-folder", folder = folder.to_string_lossy()));
-        Ok(project)
+        Ok(Self { is_elsewhere: true, ..Self::at(options, folders, workspace)? })
     }
 
     pub fn at(options: &Options, folders: Folders, workspace: Workspace) -> anyhow::Result<Self> {
@@ -164,7 +161,13 @@ impl Project {
         let workspace = Arc::new(workspace);
         let change_log = ChangeLog::new(&workspace, id, &folders.data, settings.checkpoints)
             .context("cannot open the top of the repository")?;
-        Ok(Self { folders, workspace, settings, change_log: Arc::new(change_log) })
+        Ok(Self {
+            folders,
+            workspace,
+            settings,
+            change_log: Arc::new(change_log),
+            is_elsewhere: false,
+        })
     }
 
     pub fn id(&self) -> ProjectId {
@@ -184,6 +187,10 @@ impl Project {
             Some(id) => Log::resume(archive, self.id(), &id, keeps_review)?,
             None => (Log::new(archive, self.id()), Vec::new()),
         };
+        if self.is_elsewhere {
+            let folder = self.workspace.root().to_string_lossy();
+            self.settings.notices.push(t!("warning-other-folder", folder));
+        }
         let recovered = self.change_log.recover(if attended { "/" } else { "stepglass " });
         self.settings.notices.extend(recovered.unwrap_or_else(|error| vec![format!("{error:#}")]));
         Ok(self.agent_config_with(options, attended, log, events))
@@ -226,7 +233,7 @@ impl Project {
     ) -> AgentConfig {
         let wants_sandbox = options.wants_sandbox(&self.settings);
         let sandbox = wants_sandbox.then(|| self.sandbox()).flatten();
-        let Self { folders, workspace, mut settings, change_log } = self;
+        let Self { folders, workspace, mut settings, change_log, .. } = self;
         let lacks_sandbox = wants_sandbox && sandbox.is_none();
         settings.notices.extend(lacks_sandbox.then(|| t!("warning-no-sandbox")));
         let allowed_tools = settings.mcp.iter().flat_map(|(name, server)| {

@@ -37,7 +37,10 @@ impl Scratch {
         let id = ProjectId::scratch(&top.path().join("own"), workspace.root());
         let change_log = ChangeLog::new(&workspace, id, &home.folders.data, settings.checkpoints)?;
         let (folders, change_log) = (home.folders.clone(), Arc::new(change_log));
-        Ok(Self { project: Project { folders, workspace, settings, change_log }, top })
+        Ok(Self {
+            project: Project { folders, workspace, settings, change_log, is_elsewhere: false },
+            top,
+        })
     }
 
     pub fn root(&self) -> &Path {

@@ -196,7 +196,7 @@ fn a_save_is_not_taken_for_the_work_of_an_agent_that_only_talks_or_has_failed_to
     pty.expect("IDLE");
     sandbox.stepglass(&["undo"]);
     assert_eq!(sandbox.read("a.txt"), thirty_lines(&[]) + "mine\n");
-    assert!(!pty.text().contains("This turn changed"), "{}", pty.text());
+    pty.expect("This turn changed no file");
 }
 
 #[test]
@@ -206,7 +206,7 @@ fn an_edited_command_is_run_by_stepglass_and_the_screen_offers_no_other_model() 
     let (agent, before) = (Agent::new(&sandbox, &[&script, "say Noted."]), sandbox.tree());
     let mut pty = screen(&sandbox, &agent);
     pty.send(TASK);
-    pty.expect("touch one");
+    pty.expect("waits for you");
     pty.go("e", "run it");
     pty.go("more\r", "Noted.");
     pty.expect("IDLE");
