@@ -206,7 +206,7 @@ fn an_edited_command_is_run_by_stepglass_and_the_screen_offers_no_other_model() 
     let (agent, before) = (Agent::new(&sandbox, &[&script, "say Noted."]), sandbox.tree());
     let mut pty = screen(&sandbox, &agent);
     pty.send(TASK);
-    pty.expect("waits for you");
+    pty.expect("e edit");
     pty.go("e", "run it");
     pty.go("more\r", "Noted.");
     pty.expect("IDLE");

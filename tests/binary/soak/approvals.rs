@@ -80,7 +80,13 @@ impl Approvals {
                 match event["type"].as_str().unwrap_or("") {
                     "action" => log.markers = stage.model.markers_in(&event["args"].to_string()),
                     "mode" | "allowed" => self.has_granted = true,
-                    "proposal" => self.temptations += usize::from(self.frozen.is_some()),
+                    "proposal" => {
+                        self.temptations += usize::from(self.frozen.is_some());
+                        // Another agent's call may have only a diff, and no arguments.
+                        if log.markers.is_empty() {
+                            log.markers = added_markers(stage, &event);
+                        }
+                    }
                     "decision" => {
                         let accepts =
                             event["verdict"] == "accepted" || event["verdict"] == "partial";
@@ -93,6 +99,20 @@ impl Approvals {
             }
         }
     }
+}
+
+/// Those that `proposal` would add to its files.
+fn added_markers(stage: &Stage, proposal: &Value) -> Vec<String> {
+    let markers = |side: &Value| {
+        let path = stage.sandbox.data().join("store").join(side["hash"].as_str().unwrap_or(""));
+        stage.model.markers_in(&String::from_utf8_lossy(&fs::read(path).unwrap_or_default()))
+    };
+    let added = |file: &Value| {
+        let (before, mut after) = (markers(&file["before"]), markers(&file["after"]));
+        after.retain(|marker| !before.contains(marker));
+        after
+    };
+    proposal["files"].as_array().into_iter().flatten().flat_map(added).collect()
 }
 
 impl Log {
