@@ -60,7 +60,7 @@ fn conversation(scale: usize) -> Result<Vec<Measure>> {
     drop(screen);
     let mut screen = Screen::open(&home, &model, &["--continue"])?;
     let resumed = Measure::of("… resumed", screen.wait_for(END)?, &mut screen, TYPING)?;
-    let inspected = screen.go("\x15\x1bOS3", "\"messages\"")?;
+    let inspected = screen.go("\x15\x1bOS3", "stream_options")?;
     let inspected =
         Measure::of("… its last request, inspected", inspected, &mut screen, SCROLLING)?;
     Ok(vec![run, resumed, inspected])

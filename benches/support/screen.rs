@@ -10,7 +10,7 @@ use portable_pty::{Child, CommandBuilder, PtySize, native_pty_system};
 use super::{Home, binary, median};
 
 const SIZE: (u16, u16) = (45, 160);
-const PATIENCE: Duration = Duration::from_secs(600);
+const PATIENCE: Duration = Duration::from_secs(60);
 /// Longer than the pause between two frames.
 const QUIET: Duration = Duration::from_millis(40);
 const KEYS: usize = 41;
