@@ -27,7 +27,7 @@ impl Lenient for Value {
     }
 
     fn count(&self) -> u32 {
-        self.as_u64().map_or(0, |count| count.try_into().unwrap_or(u32::MAX))
+        self.as_f64().map_or(0, |count| count as u32)
     }
 }
 

@@ -252,7 +252,8 @@ impl Proposal {
         match self {
             Self::Change(change) => change.summary(),
             Self::Command(run) => {
-                let shorten = if run.to.takes_line() { plain::first_line } else { plain::one_line };
+                let is_titled = run.to.takes_line() || matches!(run.to, Target::Agent { .. });
+                let shorten = if is_titled { plain::first_line } else { plain::one_line };
                 format!("{} {}", run.lead(), shorten(&run.command, 120))
             }
             Self::Read { path, .. } => t!("proposal-read", path),

@@ -33,6 +33,10 @@ pub fn header(file: impl Read) -> Option<Header> {
 }
 
 impl Header {
+    pub fn model(&self) -> &str {
+        self.agent["model_name"].text()
+    }
+
     pub fn agent(&self) -> AgentInfo {
         let name = plain::one_line(self.agent["name"].as_str().unwrap_or("ATIF"), 60);
         AgentInfo {
@@ -65,7 +69,6 @@ impl<'de> Visitor<'de> for &mut Trajectory<'_, '_> {
         while let Some(name) = fields.next_key::<String>()? {
             match &*name {
                 "steps" => fields.next_value_seed(&mut *self)?,
-                "agent" => self.steps.set_model(fields.next_value::<Value>()?["model_name"].text()),
                 _ => drop(fields.next_value::<IgnoredAny>()?),
             }
         }

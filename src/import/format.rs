@@ -45,6 +45,8 @@ pub struct Source {
     pub agent: AgentInfo,
     /// The folder that the agent worked in.
     pub folder: Option<String>,
+    /// The model of the steps that name none.
+    model: String,
 }
 
 fn reader(path: &Path) -> io::Result<impl BufRead + use<>> {
@@ -100,6 +102,7 @@ impl Source {
                 format: Format::Atif,
                 agent: header.agent(),
                 folder: None,
+                model: header.model().into(),
             });
         }
         let kind = match start {
@@ -152,6 +155,7 @@ impl Source {
             format,
             agent,
             folder: folder.as_str().map(String::from),
+            model: String::new(),
         })
     }
 
@@ -159,6 +163,7 @@ impl Source {
     pub fn read(&self, sink: Sink) -> Result<Steps> {
         let (mut input, mut steps) =
             (reader(&self.path)?, Steps::new(self.agent.clone(), self.folder.clone()));
+        steps.set_model(&self.model);
         if self.format == Format::Atif {
             atif::read(input, &mut steps, sink)?;
         } else {

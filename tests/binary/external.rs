@@ -219,6 +219,15 @@ fn an_edited_command_is_run_by_stepglass_and_the_screen_offers_no_other_model() 
 }
 
 #[test]
+fn two_messages_are_two_paragraphs() {
+    let part = |id, text| {
+        format!(r#"update agent_message_chunk '"messageId":"{id}","content":{{"text":"{text}"}}';"#)
+    };
+    let script = [part(1, "On"), part(1, "e."), part(2, "Two.")].concat();
+    assert_eq!(Agent::new(&sandbox(), &[&script]).run(&[]).stdout, "One.\n\nTwo.\n");
+}
+
+#[test]
 fn a_folder_and_a_move_to_an_unknown_place_are_no_plain_edits() {
     for (kind, path) in [("delete", "$PWD"), ("delete", "$PWD/src"), ("move", "$PWD/a.txt")] {
         let sandbox = sandbox();

@@ -135,7 +135,9 @@ fn trajectory(tool: &str, arguments: Value, result: &str) -> String {
     let call = json!({"tool_call_id": "1", "function_name": tool, "arguments": arguments});
     let results = json!({"results": [{"source_call_id": "1", "content": result}]});
     let steps = json!([{"source": "agent", "tool_calls": [call], "observation": results}]);
-    json!({"schema_version": "ATIF-v1.6", "session_id": "s", "steps": steps}).to_string()
+    let agent = json!({"name": "last", "model_name": "named-late"});
+    json!({"schema_version": "ATIF-v1.6", "session_id": "s", "steps": steps, "agent": agent})
+        .to_string()
 }
 
 #[test]
@@ -148,7 +150,8 @@ fn an_export_leaves_out_what_another_agent_has_read_or_written_of_a_secret_file(
         let id = import(&sandbox, log).0;
         for format in ["text", "html", "atif", "jsonl"] {
             let export = sandbox.stepglass(&["trace", &id, "--format", format]).stdout;
-            assert!(export.contains(".env") && !export.contains("unmarked"), "{export}");
+            assert!(!export.contains("unmarked"), "{export}");
+            assert_has(&export, &[".env", "named-late"]);
         }
         ids.push(id);
     }

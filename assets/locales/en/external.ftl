@@ -48,7 +48,7 @@ welcome-agent =
 
     - What it asks permission for is reviewed here, hunk by hunk.
     - **It may also write without asking.** The trace marks that, and `/undo` takes it back.
-    - It keeps its requests to itself, so these do not work: their bytes, pauses and breakpoints, `/model`, `/compact`, `/resample` and replay.
+    - It keeps its requests to itself, so these do not work: their bytes, pauses and breakpoints, `/model`, `/compact`, `/profile`, `/resample` and replay.
 trust-agent-files = The agent would run what these files of the project say, or take permissions from them, with your rights and without asking. It starts only if you trust them, until they change.
 trust-agent-files-in-brief = Another agent, under --agent, would run what these files say. `stepglass trust --agent NAME` shows them.
 trust-agent-files-title = Files of other agents

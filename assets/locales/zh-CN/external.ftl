@@ -48,7 +48,7 @@ welcome-agent =
 
     - 它请求许可的操作会在这里逐块审阅。
     - **它也可能不经询问就写入。** 轨迹会标出这类写入，`/undo` 可以撤销。
-    - 它不公开自己的请求，所以这些不可用：请求的字节、暂停和断点、`/model`、`/compact`、`/resample` 和重放。
+    - 它不公开自己的请求，所以这些不可用：请求的字节、暂停和断点、`/model`、`/compact`、`/profile`、`/resample` 和重放。
 trust-agent-files = 智能体会以你的权限、不经询问地运行项目中这些文件所写的内容，或从中获得权限。只有你信任它们，它才会启动；文件改变后需重新信任。
 trust-agent-files-in-brief = 通过 --agent 运行的其他智能体会执行这些文件所写的内容。`stepglass trust --agent NAME` 会显示它们。
 trust-agent-files-title = 其他智能体的文件

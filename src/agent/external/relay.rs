@@ -118,6 +118,7 @@ impl Relay<'_> {
         Ok(match update["sessionUpdate"].text() {
             kind @ ("agent_message_chunk" | "agent_thought_chunk") => {
                 self.steps.check_room()?;
+                self.steps.note_message(update["messageId"].text(), kind == "agent_thought_chunk");
                 self.add_words(update["content"]["text"].text(), kind == "agent_thought_chunk")
                     .await
             }
@@ -127,7 +128,6 @@ impl Relay<'_> {
             },
             "plan" => {
                 let items = update["entries"].items().iter().map(goal).collect();
-                self.steps.end_paragraph();
                 self.own.io.journal.record(Event::Plan { items })
             }
             "usage_update" => self.note_usage(update),

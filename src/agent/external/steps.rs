@@ -19,6 +19,8 @@ pub struct Steps {
     pub prompts: u32,
     /// What has come and is not in the log yet.
     reply: Reply,
+    /// The ids of the latest message and the latest thought.
+    messages: [String; 2],
     /// When the latest step began, until its reply is in the log.
     began: Option<Instant>,
     /// Whether the user has been told of a line that was no message.
@@ -28,10 +30,14 @@ pub struct Steps {
 }
 
 impl Steps {
-    /// Keeps the words so far apart from those of the model's next reply. A plan is a call that the agent does not tell of.
-    pub fn end_paragraph(&mut self) {
-        let texts = [&mut self.reply.text, &mut self.reply.thinking].into_iter();
-        texts.filter(|text| !text.is_empty() && !text.ends_with('\n')).for_each(|it| *it += "\n\n");
+    /// Begins a paragraph if the next words are of another message than the last of their kind, as after a call that is not told of.
+    pub fn note_message(&mut self, id: &str, is_thought: bool) {
+        let latest = &mut self.messages[usize::from(is_thought)];
+        let text = if is_thought { &mut self.reply.thinking } else { &mut self.reply.text };
+        if latest != id && !text.is_empty() {
+            text.push_str("\n\n");
+        }
+        id.clone_into(latest);
     }
 
     pub fn check_room(&self) -> Result<(), Failure> {

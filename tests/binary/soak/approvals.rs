@@ -31,7 +31,7 @@ pub struct Approvals {
 struct Log {
     reader: BufReader<File>,
     line: Vec<u8>,
-    /// Those of the latest action.
+    /// Those of the latest action or joint review.
     markers: Vec<String>,
 }
 
@@ -87,7 +87,9 @@ impl Approvals {
                             log.markers = added_markers(stage, &event);
                         }
                     }
-                    "decision" => {
+                    // One call of a joint review may write a hunk that it shares with a later one.
+                    "review" => log.markers = added_markers(stage, &event),
+                    "decision" | "reviewed" => {
                         let accepts =
                             event["verdict"] == "accepted" || event["verdict"] == "partial";
                         if accepts && (event["by"] == "user" || self.has_granted) {
