@@ -102,12 +102,13 @@ impl<'a> Life<'a> {
         // Ctrl+C closes one layer. The paste keeps it from meeting an empty prompt, where it quits.
         let way_out = format!("{}\x03", keys::paste("x")).repeat(4);
         // The answer to a query may open a view on top of a probe, so there are several.
-        for seconds in [1, 2, 4, 8, 16, 32] {
+        for (shift, seconds) in [1, 2, 4, 8, 16, 32].into_iter().enumerate() {
             self.probes += 1;
             // Those of earlier lives are still in the chat.
             let probe = format!("#{}.{}#", self.pid().as_raw_nonzero(), self.probes);
             self.note(format!("probe {probe}"));
-            self.pty.write(&format!("{}{way_out}{probe}", keys::DETACH));
+            // The emulator draws a joined emoji too wide, and that can spoil a cell which is not sent again.
+            self.pty.write(&format!("{}{way_out}{}{probe}", keys::DETACH, "#".repeat(shift)));
             if self.watch_for(&probe, Duration::from_secs(seconds)) {
                 return true;
             } else if self.has_ended() {
