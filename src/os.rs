@@ -75,6 +75,12 @@ pub fn open_regular(path: &Path, flags: OFlags) -> io::Result<File> {
     if file.metadata()?.is_file() { Ok(file) } else { Err(io::ErrorKind::InvalidInput.into()) }
 }
 
+/// `path` as it is from `folder` if it is below that, and else as it is.
+pub fn relative<'a>(path: &'a str, folder: &Path) -> &'a str {
+    let inside = Path::new(path).strip_prefix(folder).ok().and_then(Path::to_str);
+    inside.filter(|inside| !inside.is_empty()).unwrap_or(path)
+}
+
 /// Reads up to `most` bytes from the start of a regular file.
 pub fn read_start(path: &Path, most: usize) -> Option<Vec<u8>> {
     // Merely opening a device can have an effect.

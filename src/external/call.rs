@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use crate::bus::{Action, CommandState, Detail, Observation, Status};
 use crate::json::Lenient;
 use crate::process::Output;
-use crate::{plain, shell};
+use crate::{os, plain, shell};
 
 /// The most that is kept of a result, as of a command's output in any log.
 const RESULT_BYTES: usize = 1 << 20;
@@ -142,11 +142,7 @@ impl Call {
                 args.extend(self.command().map(|command| ("command".into(), command.into())))
             }
             (CallKind::Read | CallKind::Write, [path]) => {
-                let inside = Path::new(path).strip_prefix(root).ok().and_then(Path::to_str);
-                args.insert(
-                    "path".into(),
-                    inside.filter(|it| !it.is_empty()).unwrap_or(path).into(),
-                );
+                args.insert("path".into(), os::relative(path, root).into());
             }
             _ => {}
         }

@@ -12,7 +12,7 @@ use crate::bus::{Change, FileChange, Proposal, Run, Scope, Target};
 use crate::json::Lenient;
 use crate::locale::t;
 use crate::policy::{Environment, Policy, Reading};
-use crate::{plain, tools};
+use crate::{os, plain, tools};
 
 /// These only read when stepglass starts them, as it then keeps them from secrets and from git's own settings.
 const GUARDED_READERS: &str = "git grep egrep fgrep rg";
@@ -92,10 +92,7 @@ fn shell_run(command: String, call: &Call, policy: &Policy) -> Run {
 
 /// All that the agent has told of `call`, with paths from `root`.
 fn description(call: &Call, root: &Path) -> String {
-    let name = |path: &str| {
-        let inside = Path::new(path).strip_prefix(root).ok().and_then(Path::to_str);
-        inside.filter(|inside| !inside.is_empty()).unwrap_or(path).to_owned()
-    };
+    let name = |path: &str| os::relative(path, root).to_owned();
     let signed = |sign: char, text: &Value| {
         String::from_iter(text.text().lines().map(|line| format!("\n{sign}{line}")))
     };

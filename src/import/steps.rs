@@ -2,7 +2,6 @@
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use serde_json::{Map, Value};
 
@@ -14,8 +13,8 @@ use crate::bus::{
 use crate::config::KnownSecrets;
 use crate::external::{Ended, tool_name};
 use crate::json::Lenient;
-use crate::plain;
 use crate::session::Stamped;
+use crate::{os, plain};
 
 /// The tools that run a command, in lower case.
 const SHELLS: &str =
@@ -120,11 +119,7 @@ impl Steps {
 
     /// `path` as it is from the agent's folder, if it is in that.
     pub fn relative<'a>(&self, path: &'a str) -> &'a str {
-        let inside = self
-            .folder
-            .as_ref()
-            .and_then(|folder| Path::new(path).strip_prefix(folder).ok()?.to_str());
-        inside.filter(|inside| !inside.is_empty()).unwrap_or(path)
+        self.folder.as_ref().map_or(path, |folder| os::relative(path, folder.as_ref()))
     }
 
     /// Whether a diff may have so many lines filled in. If not, its hunk does without its true line numbers.

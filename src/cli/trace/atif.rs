@@ -135,7 +135,7 @@ fn of_agent(record: StepRecord) -> Value {
         "reasoning_content": Some(reasoning).filter(|text| !text.is_empty()),
         "tool_calls": (!step.calls.is_empty()).then(|| Vec::from_iter(calls)),
         "observation": (!results.is_empty()).then(|| json!({"results": results})),
-        "metrics": (usage.total() > 0).then(|| without_nulls(metrics)),
+        "metrics": (usage.total() > 0).then_some(metrics),
         "extra": {"step": step.number},
     }))
 }
